@@ -86,7 +86,7 @@ def _is_monotonic(numbers: NDArray) -> bool:
 def _as_text(cells: NDArray) -> list[str]:
     if cells.dtype.kind == "f":
         return [f"{cell:.17g}" for cell in cells]
-    return [str(cell).strip() for cell in cells]
+    return list(map(str.strip, map(str, cells)))
 
 
 def _parse(text: list[str], date_format: str) -> NDArray:
@@ -145,4 +145,4 @@ def _formats(example: str) -> list[str]:
         guesses = [guess_datetime_format(example, dayfirst=order) for order in orders]
     # "May" is both a short and a long month name.
     forms = [form.replace("%B", month) for form in guesses if form for month in ("%B", "%b")]
-    return forms or ["mixed" if re.fullmatch(r"\d{4}-?Q\d", example) else "ISO8601"]
+    return forms or ["ISO8601"]

@@ -64,12 +64,10 @@ def _find_delimiter(head: list[str], decimal: str | None, header: bool | None, s
     if 2 * len(others) <= len(body) and not any(map(_is_row_of_numbers, others)):
         return _ONE_COLUMN if _is_one_column(lines, decimal, header, source) else ","
     sample = "\n".join(line[:2000] for line in body)
-    # A comma or a space may be part of a value, so the other delimiters are tried first.
-    for marks in (";\t|", ",", " "):
-        usual = [mark for mark in marks if 2 * sum(mark in line for line in body) > len(body)]
-        dialect = clevercsv.Detector().detect(sample, delimiters=usual) if usual else None
+    for marks in (",;\t|", " "):  # spaces come last, as dates contain them
+        dialect = clevercsv.Detector().detect(sample, delimiters=list(marks))
         if dialect and dialect.delimiter:
-            return str(dialect.delimiter)
+            return dialect.delimiter
     return ","
 
 
