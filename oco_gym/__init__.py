@@ -1,0 +1,53 @@
+"""Online convex optimisation as Gymnasium environments.
+
+Importing this package only registers the ids. All else loads when it is first used.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from oco_gym.registration import ids, register, register_built_ins
+
+if TYPE_CHECKING:
+    from oco_gym.adversaries import Adversary, Oblivious
+    from oco_gym.domains import Domain
+    from oco_gym.evaluation import Result, evaluate
+    from oco_gym.games import Game
+    from oco_gym.losses import Constants, Loss
+    from oco_gym.problem import Problem
+
+__version__ = "0.1.0"
+__all__ = [
+    "Adversary",
+    "Constants",
+    "Domain",
+    "Game",
+    "Loss",
+    "Oblivious",
+    "Problem",
+    "Result",
+    "evaluate",
+    "ids",
+    "register",
+]
+
+_HOMES = {
+    "Adversary": "adversaries",
+    "Constants": "losses",
+    "Domain": "domains",
+    "Game": "games",
+    "Loss": "losses",
+    "Oblivious": "adversaries",
+    "Problem": "problem",
+    "Result": "evaluation",
+    "evaluate": "evaluation",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'oco_gym' has no attribute {name!r}")
+    return getattr(import_module(f"oco_gym.{_HOMES[name]}"), name)
+
+
+register_built_ins()

@@ -1,0 +1,14 @@
+"""The sequence that breaks follow-the-leader."""
+
+import numpy as np
+
+from oco_gym.adversaries.base import Seesaw
+from oco_gym.compiled import Array
+
+
+class Alternating(Seesaw):
+    """Tilts -0.5, 1, -1, 1, ... along a hidden direction, so the leader is always wrong."""
+
+    def outcomes(self, rounds: range) -> Array:
+        t = np.arange(rounds.start, rounds.stop)[:, None]
+        return self.tilted(np.where(t == 1, -0.5, 1.0 - 2 * (t % 2)))

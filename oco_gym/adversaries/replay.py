@@ -1,0 +1,132 @@
+"""The user's own data."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from oco_gym import checks
+from oco_gym.adversaries.base import Oblivious
+from oco_gym.compiled import Array
+from oco_gym.data import read_table
+from oco_gym.losses import PortfolioLoss
+
+if TYPE_CHECKING:
+    from oco_gym.games import Game
+
+
+class Replay(Oblivious):
+    """Plays rows of the user's data: an array, a data frame or a CSV file's path.
+
+    Args:
+        data: A row of outcomes a round.
+        prices: For Portfolio, a row of prices a day. The first day is not a round.
+        relatives: For Portfolio, each day's prices over the day before's.
+        target: For Logistic and Regression, the name or position of y; by default the last column.
+        split: "train" plays only the earlier rows, "test" only the later ones.
+        train_fraction: The share of the rows that "train" gets.
+        window: "start" begins at the first row. "random" begins each episode at a random one,
+            and needs a `horizon` shorter than the data.
+        decimal: The file's decimal mark, where that is ambiguous.
+        date_format: The file's date format, where that is ambiguous.
+        header: Whether the file has a header, where that is ambiguous.
+
+    Attributes:
+        rows: The outcomes that can be played.
+        columns: The name of each coordinate of a point.
+    """
+
+    def __init__(
+        self,
+        data: Any = None,
+        prices: Any = None,
+        relatives: Any = None,
+        target: str | int | None = None,
+        split: str = "all",
+        train_fraction: float = 0.7,
+        window: str = "start",
+        decimal: str | None = None,
+        date_format: str | None = None,
+        header: bool | None = None,
+    ) -> None:
+        sources = {"data": data, "prices": prices, "relatives": relatives}
+        self._sources = {name: source for name, source in sources.items() if source is not None}
+        self._reading: dict[str, Any] = {
+            "decimal": decimal,
+            "date_format": date_format,
+            "header": header,
+        }
+        self._target = target
+        self._split = checks.one_of("split", split, ("all", "train", "test"))
+        self._fraction = checks.positive("train_fraction", train_fraction)
+        if self._fraction >= 1:
+            raise ValueError(f"train_fraction must be below 1, got {train_fraction!r}")
+        self.window = checks.one_of("window", window, ("start", "random"))
+
+    def load(self, game_class: type[Game], labels: int) -> tuple[int, int]:
+        """Read the data, whose rows end in that many `labels`. Returns the dim and the rounds."""
+        portfolio = issubclass(game_class.loss_class, PortfolioLoss)
+        wanted = ("prices", "relatives") if portfolio else ("data",)
+        if len(self._sources) != 1 or not self._sources.keys() & wanted:
+            given = " and ".join(f"{name}=" for name in self._sources) or "nothing"
+            raise ValueError(
+                f"{game_class.__name__}-Replay needs {' or '.join(f'{w}=' for w in wanted)} "
+                f"(an array, a data frame or a CSV file's path), got {given}"
+            )
+        self._kind, source = self._sources.popitem()
+        self._table = read_table(source, **self._reading)
+        if self._target is not None:
+            if not labels:
+                raise ValueError(f"{game_class.__name__} has no y column for target= to name")
+            self._move_last(self._target_column())
+        rounds, width = self._table.values.shape
+        rounds -= self._kind == "prices"
+        cut = int(rounds * self._fraction + 1e-9)
+        self._part = {"all": range(rounds), "train": range(cut), "test": range(cut, rounds)}[
+            self._split
+        ]
+        if width <= labels:
+            raise ValueError(f"{game_class.__name__} needs columns of features beside y")
+        if not self._part:
+            raise ValueError(f"the data has too few rows for a round (split={self._split!r})")
+        self.columns = self._table.columns[: width - labels]
+        return width - labels, len(self._part)
+
+    def bind(self, game: Game, horizon: int) -> Self:
+        rows = game.checked(self._table)
+        del self._table
+        if self._kind == "prices":
+            rows = rows[1:] / rows[:-1]
+        self.rows = rows[self._part.start : self._part.stop]
+        if horizon > len(self.rows):
+            raise ValueError(f"horizon is {horizon}, but the data has {len(self.rows)} rounds")
+        if self.window == "random" and horizon == len(self.rows):
+            raise ValueError(f"window='random' needs a horizon below the data's {horizon} rounds")
+        return super().bind(game, horizon)
+
+    def start(self) -> None:
+        choices = len(self.rows) - self.horizon + 1 if self.window == "random" else 1
+        self._first = self.random.integers("window", choices)
+
+    def outcomes(self, rounds: range) -> Array:
+        t = np.arange(rounds.start - 1, rounds.stop - 1)[:, None]
+        return self.rows.take(t + self._first, axis=0)
+
+    def _target_column(self) -> int:
+        names = self._table.columns
+        if not isinstance(self._target, str):
+            return checks.whole("target", self._target, -len(names), len(names) - 1) % len(names)
+        matches = [i for i, name in enumerate(names) if name == self._target] or [
+            i for i, name in enumerate(names) if name.lower() == self._target.strip().lower()
+        ]
+        if len(matches) != 1:
+            raise ValueError(f"target={self._target!r} must name one of the columns {names}")
+        return matches[0]
+
+    def _move_last(self, column: int) -> None:
+        table = self._table
+        order = [*(i for i in range(len(table.columns)) if i != column), column]
+        names = tuple(table.columns[i] for i in order)
+        self._table = replace(table, values=table.values.take(order, axis=1), columns=names)

@@ -1,0 +1,15 @@
+"""Independent draws."""
+
+from oco_gym.adversaries.base import Oblivious
+from oco_gym.compiled import Array
+
+
+class Stochastic(Oblivious):
+    """Independent draws from the game's law, whose hidden parameter is new each episode."""
+
+    def start(self) -> None:
+        self._hidden = self.game.hidden(self.random, "hidden")
+        self.optimum = self.game.optimum(self._hidden)
+
+    def outcomes(self, rounds: range) -> Array:
+        return self.game.sample(self._hidden, self.random, rounds)

@@ -1,0 +1,68 @@
+"""The three calls that every agent answers, and the adapter for RL policies."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol, runtime_checkable
+
+import numpy as np
+
+from oco_gym.problem import Problem
+
+
+class Batched(dict[str, Any]):
+    """Feedback that is known to be complete, with float64 arrays that have a row a game."""
+
+
+@runtime_checkable
+class Agent(Protocol):
+    """A player. It may also offer `bound(summary)` and set `needs_observation = False`."""
+
+    def reset(self, problem: Problem) -> None:
+        """Begin an episode, or a batch of `problem.batch_shape` episodes."""
+
+    def act(self, observation: Any) -> Any:
+        """The point to play, shaped `problem.batch_shape + (problem.dim,)`."""
+
+    def update(self, info: Mapping[str, Any]) -> None:
+        """Learn from the round's `loss`, `x`, and with full feedback `gradient` and `outcome`."""
+
+
+class PolicyAgent:
+    """Plays anything with SB3's `predict`, carrying a recurrent policy's state along."""
+
+    def __init__(self, policy: Any, deterministic: bool = True) -> None:
+        self.policy, self.deterministic = policy, deterministic
+
+    def reset(self, problem: Problem) -> None:
+        for name in ("observation_space", "action_space"):
+            theirs, ours = getattr(self.policy, name, None), getattr(problem, name)
+            if theirs is not None and theirs.shape != ours.shape:
+                raise ValueError(
+                    f"the policy's {name} has shape {theirs.shape}, but this game's has "
+                    f"{ours.shape}; it was trained with another game, dim, feedback or observation"
+                )
+        self._problem, self._state = problem, None
+        self._starts = np.ones(problem.games, dtype=bool)
+
+    def act(self, observation: Any) -> Any:
+        action, self._state = self.policy.predict(
+            np.reshape(observation, (self._problem.games, -1)),
+            state=self._state,
+            episode_start=self._starts,
+            deterministic=self.deterministic,
+        )
+        self._starts = np.zeros_like(self._starts)
+        return action if self._problem.batch_shape else action[0]
+
+    def update(self, info: Mapping[str, Any]) -> None:
+        """A policy learns nothing in play; it sees the past through its observations."""
+
+
+def as_agent(player: Any, deterministic: bool = True) -> Agent:
+    """`player` itself if it answers the three calls, or an adapter if it has `predict`."""
+    if isinstance(player, type):
+        raise ValueError(f"an agent must be an instance: write {player.__name__}()")
+    if isinstance(player, Agent):
+        return player
+    if hasattr(player, "predict"):
+        return PolicyAgent(player, deterministic)
+    raise ValueError(f"an agent needs reset, act and update, or else predict; got {player!r}")

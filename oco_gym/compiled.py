@@ -1,0 +1,91 @@
+"""The kernel decorator, and the array kernels that several parts share.
+
+A kernel may call only kernels of its own file: numba's cache does not notice edits elsewhere.
+Kernels are serial, so that they survive a fork.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+
+# Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile `function` on first use, cached on disk if any folder is writable."""
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:
+        return numba.njit(**_OPTIONS)(function)
+
+
+@kernel
+def all_finite(values: Array) -> bool:
+    """Whether a C-contiguous array holds neither NaN nor infinity."""
+    flat = values.ravel()
+    poison = 0.0
+    for i in range(flat.size):
+        poison += flat[i] - flat[i]
+    return poison == 0.0
+
+
+@kernel
+def _row_dots(left: Array, right: Array, out: Array) -> None:
+    for i in range(len(out)):
+        total = 0.0
+        for j in range(right.shape[1]):
+            total += left[i, j] * right[i, j]
+        out[i] = total
+
+
+def row_dots(left: Array, right: Array) -> Array:
+    """The dot product of each pair of rows, over the columns of `right`."""
+    out = np.empty(len(right))
+    _row_dots(left, right, out)
+    return out
+
+
+@kernel
+def _accumulate(steps: Array, total: Array, out: Array) -> None:
+    carry = total.ravel()
+    for k in range(len(steps)):
+        step, result = steps[k].ravel(), out[k].ravel()
+        for i in range(carry.size):
+            carry[i] += step[i]
+            result[i] = carry[i]
+
+
+def accumulate(steps: Array, total: Array) -> Array:
+    """Add the `steps` to `total` in turn, in place, and return the total after each."""
+    out = np.empty(steps.shape)
+    _accumulate(steps, total, out)
+    return out
+
+
+@kernel
+def _squared_steps(path: Array, start: Array, out: Array) -> None:
+    for k in range(len(path)):
+        before, after = (path[k - 1] if k else start), path[k]
+        for i in range(len(after)):
+            total = 0.0
+            for j in range(after.shape[1]):
+                total += (after[i, j] - before[i, j]) ** 2
+            out[k, i] = total
+
+
+def squared_steps(path: Array, start: Array) -> Array:
+    """The squared length of each step of `path` (rounds, games, width), which leaves `start`."""
+    out = np.empty(path.shape[:2])
+    _squared_steps(path, start, out)
+    return out
+
+
+def as_rows(values: Array) -> Array:
+    """`values` with all axes but the last merged."""
+    return values.reshape(-1, values.shape[-1])

@@ -1,0 +1,141 @@
+"""Counter-based random numbers.
+
+A draw is a pure function of (the episode's key, a label, the round, the coordinate), by the
+SplitMix64 mixer. So a game meets the same numbers whatever its batch and whoever plays it.
+"""
+
+import math
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oco_gym.compiled import Array, kernel
+
+Keys = NDArray[np.uint64]
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_BEFORE_PLAY = range(1)  # rounds count from 1
+
+
+@kernel
+def _mix(state: Any, counter: Any) -> Any:
+    """Output number `counter` of the SplitMix64 stream that starts at `state`."""
+    z = state + np.uint64(counter + 1) * _GOLDEN
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return z ^ (z >> np.uint64(31))
+
+
+@kernel
+def _unit(bits: Any) -> float:
+    """The top 52 bits as a number strictly between 0 and 1."""
+    return (np.int64(bits >> np.uint64(12)) + 0.5) * 2.0**-52
+
+
+@kernel
+def _uniform(keys: Keys, label: int, first: int, out: Array) -> None:
+    rounds, games, width = out.shape
+    for k in range(rounds):
+        for i in range(games):
+            state = _mix(keys[i], label + first + k)
+            for j in range(width):
+                out[k, i, j] = _unit(_mix(state, j))
+
+
+_BYTE_SIGNS = 2.0 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1) - 1
+
+
+@kernel
+def _signs(keys: Keys, label: int, first: int, scale: float, centre: Array, out: Array) -> None:
+    rounds, games, width = out.shape
+    flat, middle, table = out.ravel(), centre.ravel(), _BYTE_SIGNS.ravel()
+    for k in range(rounds):
+        for i in range(games):
+            state = _mix(keys[i], label + first + k)
+            bits, at = state, np.uint64((k * games + i) * width)
+            for j in range(0, width, 8):
+                if j and j % 64 == 0:
+                    bits = _mix(state, j)
+                byte = (bits & np.uint64(255)) * np.uint64(8)
+                for b in range(min(8, width - j)):
+                    flat[at + np.uint64(j + b)] = scale * table[byte + np.uint64(b)]
+                bits >>= np.uint64(8)
+        plane = out[k].ravel()
+        for n in range(middle.size):
+            plane[n] += middle[n]
+
+
+@kernel
+def _beta(keys: Keys, label: int, first: int, a: Array, b: Array, out: Array) -> None:
+    """Cheng's rejection method, which holds for all positive shapes."""
+    for i in range(len(keys)):
+        total, least = a[i] + b[i], min(a[i], b[i])
+        spread = 1 / least if least <= 1 else math.sqrt((total - 2) / (2 * a[i] * b[i] - total))
+        for k in range(len(out)):
+            state, attempt = _mix(keys[i], label + first + k), 0
+            while True:
+                u1, u2 = _unit(_mix(state, attempt)), _unit(_mix(state, attempt + 1))
+                v = spread * math.log(u1 / (1 - u1))
+                w = a[i] * math.exp(v)
+                height = total * math.log(total / (b[i] + w)) + (a[i] + 1 / spread) * v
+                if height >= math.log(4 * u1 * u1 * u2):
+                    break
+                attempt += 2
+            out[k, i, 0] = w / (b[i] + w)
+
+
+class Draws:
+    """Random numbers for a batch of episodes.
+
+    Draws with different labels are independent; the same label and round give the same numbers.
+    With `rounds` a method returns (len(rounds), games, width). Without, it makes one draw for the
+    whole episode and returns (games, width).
+
+    Attributes:
+        keys: One 64-bit key an episode.
+    """
+
+    def __init__(self, keys: Keys) -> None:
+        self.keys = keys
+
+    def uniform(self, label: str, width: int, rounds: range | None = None) -> Array:
+        """Uniform on (0, 1)."""
+        return self._fill(_uniform, label, width, rounds)
+
+    def signs(
+        self,
+        label: str,
+        width: int,
+        rounds: range | None = None,
+        scale: float = 1.0,
+        centre: Array | None = None,
+    ) -> Array:
+        """`scale` times fair signs, plus `centre` (games, width) if given."""
+        centre = np.empty((0, 0)) if centre is None else centre
+        return self._fill(_signs, label, width, rounds, scale, centre)
+
+    def normal(self, label: str, width: int, rounds: range | None = None) -> Array:
+        """Standard normal, by the Box-Muller transform."""
+        pairs = self.uniform(label, 2 * width, rounds)
+        return np.sqrt(-2 * np.log(pairs[..., :width])) * np.cos(2 * np.pi * pairs[..., width:])
+
+    def direction(self, label: str, width: int, rounds: range | None = None) -> Array:
+        """Uniform on the unit sphere."""
+        normal = self.normal(label, width, rounds)
+        return normal / np.sqrt((normal * normal).sum(axis=-1, keepdims=True))
+
+    def integers(self, label: str, count: int) -> NDArray[np.intp]:
+        """One of 0, ..., count - 1 for each episode, shaped (games,)."""
+        return (self.uniform(label, 1)[:, 0] * count).astype(np.intp)
+
+    def beta(self, label: str, a: Array, b: Array, rounds: range) -> Array:
+        """Beta(a, b), with one pair of shapes a game and width 1."""
+        return self._fill(_beta, label, 1, rounds, a, b)
+
+    def _fill(self, fill: Any, label: str, width: int, rounds: range | None, *law: Any) -> Array:
+        span = _BEFORE_PLAY if rounds is None else rounds
+        out = np.empty((len(span), len(self.keys), width))
+        fill(self.keys, zlib.crc32(label.encode()) << 30, span.start, *law, out)
+        return out[0] if rounds is None else out

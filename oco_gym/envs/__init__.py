@@ -1,0 +1,1 @@
+"""Gymnasium's faces on the engine."""

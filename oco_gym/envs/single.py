@@ -1,0 +1,53 @@
+"""One game as a `gymnasium.Env`."""
+
+from typing import Any
+
+import gymnasium as gym
+from gymnasium.error import ResetNeeded
+
+from oco_gym.compiled import Array
+from oco_gym.engine import Engine, as_points
+from oco_gym.envs import episodes
+from oco_gym.envs.rendering import frame
+from oco_gym.observations import Observation
+from oco_gym.spec import Spec
+
+
+class OCOEnv(gym.Env[Observation, Any]):
+    """The env behind `gym.make`. Its options are those of `oco_gym.spec.Spec`.
+
+    Attributes:
+        problem: What to give a learner's `reset`.
+    """
+
+    metadata = episodes.METADATA
+
+    def __init__(self, render_mode: str | None = None, **options: Any) -> None:
+        self.render_mode = episodes.checked_render_mode(render_mode)
+        self._spec = Spec(**options)
+        self.problem = self._spec.problem
+        self.observation_space = self.problem.observation_space
+        self.action_space = self.problem.action_space
+        self._shape = (self.problem.dim,)
+        self._engine: Engine | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
+        episodes.check_reset_options(options)
+        super().reset(seed=seed)
+        self._engine = episodes.start(self._spec, [self.np_random], self.render_mode)
+        return self._engine.observer.blank()[0], {}
+
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+        engine = self._engine
+        if engine is None:
+            raise ResetNeeded("call reset() before step()")
+        x: Array = as_points(action, self._shape)
+        engine.play(x[None])
+        observation, info = engine.observe()[0], engine.row_info(0)
+        reward = -info["loss"] if self._spec.reward == "loss" else engine.rewards().item()
+        return observation, reward, engine.t == engine.horizon, False, info
+
+    def render(self) -> Any:
+        return frame(self._engine, 0)

@@ -1,0 +1,88 @@
+"""What a game tells the adversaries, so that each adversary is written once for all games."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, ClassVar
+
+from oco_gym.compiled import Array
+from oco_gym.domains import DOMAINS, Ball, Domain
+from oco_gym.draws import Draws
+from oco_gym.losses import Constants, Loss
+
+if TYPE_CHECKING:
+    from oco_gym.adversaries import Adversary
+    from oco_gym.data import Table
+
+
+class Game(ABC):
+    """A domain and a loss family, with the outcomes that the built-in adversaries use.
+
+    Stochastic and Switching use the game's *law*: `hidden`, `sample` and `optimum`. Alternating
+    and Gradual move a *signal* about a set, which `outcomes` maps to outcomes. Adaptive asks for
+    the game's `adaptive_rule`.
+
+    Attributes:
+        signals: The set of signals; by default the unit ball.
+        rest: The signal with the mildest loss, where drifts start.
+        span: A bound on the distance between two signals.
+        stride: The size of each coordinate in a step of length 1 with random signs.
+        sensitivity: A bound on the change of gradient for each unit that the signal moves.
+    """
+
+    loss_class: ClassVar[type[Loss]]
+    default_dim: ClassVar[int] = 5
+    #: The domains that make sense, the default first.
+    domains: ClassVar[tuple[str, ...]] = tuple(DOMAINS)
+
+    def __init__(self, domain: Domain) -> None:
+        self.domain = domain
+        self.loss = self.loss_class(domain)
+        self.signals: Domain = Ball(domain.dim)
+        self.rest = self.signals.centre
+        self.span = 2.0
+        self.stride = domain.dim**-0.5
+        self.sensitivity = 1.0
+
+    @classmethod
+    def make_domain(cls, domain_class: type[Domain], dim: int, radius: float) -> Domain:
+        """The domain for the env's options."""
+        return domain_class(dim, radius)
+
+    @abstractmethod
+    def constants(self) -> Constants:
+        """What holds for every outcome of every built-in adversary but Replay."""
+
+    @abstractmethod
+    def hidden(self, random: Draws, label: str) -> Array:
+        """Draw the law's hidden parameter, a row a game."""
+
+    @abstractmethod
+    def sample(self, hidden: Array, random: Draws, rounds: range) -> Array:
+        """Draw outcomes from the law, shaped (rounds, games, width)."""
+
+    @abstractmethod
+    def optimum(self, hidden: Array) -> Array:
+        """The points of least expected loss under the law."""
+
+    @abstractmethod
+    def adaptive_rule(self) -> Adversary:
+        """The adversary that forces regret on every player."""
+
+    def outcomes(self, signals: Array) -> Array:
+        """The outcomes for signals shaped (..., dim)."""
+        return signals
+
+    def poles(self, random: Draws) -> tuple[Array, Array]:
+        """Two opposite extreme signals along a hidden direction, a row a game."""
+        direction = self.axis(random)
+        return self.signals.linear_minimizer(-direction), self.signals.linear_minimizer(direction)
+
+    def axis(self, random: Draws) -> Array:
+        """A hidden direction; in one dimension, always up."""
+        direction = random.direction("axis", self.domain.dim)
+        return abs(direction) if self.domain.dim == 1 else direction
+
+    def checked(self, table: Table) -> Array:
+        """The outcomes in a user's table, or a ValueError that names an impossible cell."""
+        return table.values

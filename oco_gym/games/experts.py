@@ -1,0 +1,89 @@
+"""Games on the simplex whose signal is a loss in [0, 1] for each coordinate."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+
+from oco_gym.adversaries import Adversary
+from oco_gym.adversaries.rules.log_loss import PortfolioRule
+from oco_gym.adversaries.rules.walk import HalvingRule
+from oco_gym.compiled import Array
+from oco_gym.domains import Box, Domain
+from oco_gym.draws import Draws
+from oco_gym.games.base import Game
+from oco_gym.losses import Constants, ExpertsLoss, Loss, PortfolioLoss
+
+if TYPE_CHECKING:
+    from oco_gym.data import Table
+
+
+class Experts(Game):
+    """z.x, with each expert's loss z_i in [0, 1].
+
+    Law: independent 0/1 losses of mean 0.5, and 0.3 for one hidden expert.
+    """
+
+    loss_class: ClassVar[type[Loss]] = ExpertsLoss
+    default_dim = 10
+    domains = ("simplex",)
+
+    def __init__(self, domain: Domain) -> None:
+        super().__init__(domain)
+        # Signals are measured in the maximum norm.
+        self.signals = Box(domain.dim, 0.5, centre=0.5)
+        self.rest = np.zeros(domain.dim)
+        self.span = self.stride = 1.0
+
+    def constants(self) -> Constants:
+        return Constants(math.sqrt(self.domain.dim) / 2, 1.0, 0.0, 0.0, 0.0, 1.0)
+
+    def hidden(self, random: Draws, label: str) -> Array:
+        best = random.integers(label, self.domain.dim)
+        return np.where(np.arange(self.domain.dim) == best[:, None], 0.3, 0.5)
+
+    def sample(self, hidden: Array, random: Draws, rounds: range) -> Array:
+        chances = random.uniform("noise", self.domain.dim, rounds)
+        return self.outcomes((chances < hidden).astype(np.float64))
+
+    def optimum(self, hidden: Array) -> Array:
+        return self.domain.linear_minimizer(hidden)
+
+    def adaptive_rule(self) -> Adversary:
+        return HalvingRule()
+
+    def poles(self, random: Draws) -> tuple[Array, Array]:
+        """A hidden half of the coordinates, and the other half."""
+        direction = self.axis(random)
+        half = (direction >= np.median(direction, axis=1, keepdims=True)).astype(np.float64)
+        return half, 1 - half
+
+
+class Portfolio(Experts):
+    """-ln(v.x), with price relatives v_i in [1/2, 1].
+
+    Law: each asset independently halves with chance 0.5, and 0.3 for one hidden asset.
+    """
+
+    loss_class = PortfolioLoss
+    default_dim = 5
+    loss: PortfolioLoss
+
+    def __init__(self, domain: Domain) -> None:
+        super().__init__(domain)
+        self.sensitivity = 3 * math.sqrt(domain.dim)  # PortfolioLoss.deviation at its steepest
+
+    def constants(self) -> Constants:
+        return self.loss.constants_within(math.sqrt(self.domain.dim) / 4, 0.5, 1.0)
+
+    def adaptive_rule(self) -> Adversary:
+        return PortfolioRule()
+
+    def outcomes(self, signals: Array) -> Array:
+        return 1 - signals / 2
+
+    def checked(self, table: Table) -> Array:
+        table.require(table.values > 0, "prices and price relatives must be above 0")
+        return table.values

@@ -1,0 +1,37 @@
+"""Linear losses with gradients in the unit ball."""
+
+import math
+
+from oco_gym.adversaries import Adversary
+from oco_gym.adversaries.rules.ball import BallRule
+from oco_gym.adversaries.rules.walk import LineRule
+from oco_gym.compiled import Array
+from oco_gym.domains import Ball
+from oco_gym.draws import Draws
+from oco_gym.games.base import Game
+from oco_gym.losses import Constants, LinearLoss
+
+
+class Linear(Game):
+    """z.x, with z of norm at most 1.
+
+    Law: 0.2 u + 0.8 w, for a hidden unit vector u and fresh random signs w scaled to norm 1.
+    """
+
+    loss_class = LinearLoss
+
+    def constants(self) -> Constants:
+        reach = self.domain.max_norm
+        return Constants(1.0, math.sqrt(2), 0.0, 0.0, -reach, reach)
+
+    def hidden(self, random: Draws, label: str) -> Array:
+        return 0.2 * random.direction(label, self.domain.dim)
+
+    def sample(self, hidden: Array, random: Draws, rounds: range) -> Array:
+        return random.signs("noise", self.domain.dim, rounds, 0.8 * self.stride, hidden)
+
+    def optimum(self, hidden: Array) -> Array:
+        return self.domain.linear_minimizer(hidden)
+
+    def adaptive_rule(self) -> Adversary:
+        return BallRule() if isinstance(self.domain, Ball) and self.domain.dim > 1 else LineRule()

@@ -1,0 +1,109 @@
+"""Games whose outcome is features of norm at most 1, then a label."""
+
+from __future__ import annotations
+
+import math
+from abc import abstractmethod
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from oco_gym.adversaries import Adversary
+from oco_gym.adversaries.rules.log_loss import LogisticRule
+from oco_gym.adversaries.rules.shrinkage import ResidualRule
+from oco_gym.compiled import Array
+from oco_gym.domains import Domain
+from oco_gym.draws import Draws
+from oco_gym.games.base import Game
+from oco_gym.losses import Constants, LogisticLoss, RegressionLoss
+
+if TYPE_CHECKING:
+    from oco_gym.data import Table
+
+
+class _Supervised(Game):
+    """The hidden parameter is the true model. The signal is the features, at the largest label."""
+
+    largest_label = 1.0
+
+    @abstractmethod
+    def label(self, scores: Array, chances: Array) -> Array:
+        """Labels for the true model's scores, given uniform random numbers."""
+
+    def hidden(self, random: Draws, label: str) -> Array:
+        return self.domain.linear_minimizer(random.direction(label, self.domain.dim))
+
+    def sample(self, hidden: Array, random: Draws, rounds: range) -> Array:
+        features = random.signs("features", self.domain.dim, rounds, self.stride)
+        scores = np.einsum("kgd,gd->kg", features, hidden)[..., None]
+        labels = self.label(scores, random.uniform("noise", 1, rounds))
+        return np.concatenate([features, labels], axis=-1)
+
+    def optimum(self, hidden: Array) -> Array:
+        return hidden
+
+    def outcomes(self, signals: Array) -> Array:
+        labels = np.full((*signals.shape[:-1], 1), self.largest_label)
+        return np.concatenate([signals, labels], axis=-1)
+
+
+class Logistic(_Supervised):
+    """ln(1 + exp(-y a.x)), with y = +-1.
+
+    Law: a is random signs of norm 1; y = 1 with chance sigmoid(a.w), w a hidden extreme point.
+    """
+
+    loss_class = LogisticLoss
+    loss: LogisticLoss
+
+    def __init__(self, domain: Domain) -> None:
+        super().__init__(domain)
+        self.sensitivity = 1 + domain.max_norm / 4
+
+    def constants(self) -> Constants:
+        return self.loss.constants_within(1.0, math.sqrt(2), self.domain.max_norm)
+
+    def label(self, scores: Array, chances: Array) -> Array:
+        return np.where(2 * chances - 1 < np.tanh(scores / 2), 1.0, -1.0)
+
+    def adaptive_rule(self) -> Adversary:
+        return LogisticRule()
+
+    def checked(self, table: Table) -> Array:
+        outcomes = table.values.copy()
+        labels = outcomes[:, -1]
+        if (labels >= 0).all():
+            labels[labels == 0] = -1
+        allowed = np.ones(outcomes.shape, dtype=bool)
+        allowed[:, -1] = np.abs(labels) == 1
+        table.require(allowed, "labels must be -1 and 1, or 0 and 1")
+        return outcomes
+
+
+class Regression(_Supervised):
+    """(a.x - y)^2, with abs(y) at most the domain's largest norm.
+
+    Law: a is random signs of norm 1; y = a.w + uniform noise, w halfway to a hidden extreme point.
+    """
+
+    loss_class = RegressionLoss
+    loss: RegressionLoss
+
+    def __init__(self, domain: Domain) -> None:
+        super().__init__(domain)
+        self.largest_label = domain.max_norm
+        # RegressionLoss.deviation at its steepest.
+        self.sensitivity = 4 * (domain.radius + math.hypot(*domain.centre)) + 2 * domain.max_norm
+
+    def constants(self) -> Constants:
+        return self.loss.constants_within(1.0, math.sqrt(2), 2 * self.largest_label)
+
+    def hidden(self, random: Draws, label: str) -> Array:
+        return (super().hidden(random, label) + self.domain.centre) / 2
+
+    def label(self, scores: Array, chances: Array) -> Array:
+        largest_score = (self.largest_label + math.hypot(*self.domain.centre)) / 2
+        return scores + (self.largest_label - largest_score) * (2 * chances - 1)
+
+    def adaptive_rule(self) -> Adversary:
+        return ResidualRule()

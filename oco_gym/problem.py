@@ -1,0 +1,82 @@
+"""What a learner is told before it plays."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from oco_gym.domains import Domain
+from oco_gym.losses import Constants, Loss
+
+#: Observations are of order 1 and grow at most as sqrt(t); this bound only keeps them finite.
+OBSERVATION_BOUND = 1e6
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The rules of a game, without its outcomes.
+
+    Attributes:
+        game: The game's name.
+        loss: The loss family, which holds the `domain`.
+        horizon: The number of rounds, T.
+        constants: The declared constants. Learners estimate the others from rounds played.
+        constants_hold: False if the user declared constants that the data breaks. Then no regret
+            bound is claimed.
+        deviation: The adversary's budget for D_p, if it declares one.
+        switches: How often the adversary changes its law, if it declares that.
+        oblivious: Whether the adversary ignores the player.
+        feedback: "full" or "bandit".
+        observation: "summary", "history" or "leader".
+        history: How many rounds the "history" observation holds.
+        batch_shape: () for a single env, (games,) for a batch.
+        seed: A seed for a learner's own randomness, unrelated to the adversary's.
+    """
+
+    game: str
+    loss: Loss
+    horizon: int
+    constants: Constants
+    constants_hold: bool = True
+    deviation: float | None = None
+    switches: int | None = None
+    oblivious: bool = False
+    feedback: str = "full"
+    observation: str = "summary"
+    history: int = 4
+    batch_shape: tuple[int, ...] = ()
+    seed: int | None = None
+
+    @property
+    def domain(self) -> Domain:
+        """The set V."""
+        return self.loss.domain
+
+    @property
+    def dim(self) -> int:
+        """The length of a point."""
+        return self.loss.domain.dim
+
+    @property
+    def games(self) -> int:
+        """The number of episodes played side by side."""
+        return self.batch_shape[0] if self.batch_shape else 1
+
+    @property
+    def observation_size(self) -> int:
+        """The length of an observation."""
+        vectors = {"summary": 3, "leader": 4, "history": 2 * self.history}[self.observation]
+        rounds = self.history if self.observation == "history" else 1
+        return 1 + vectors * self.dim + rounds * (self.feedback == "bandit")
+
+    @property
+    def observation_space(self) -> spaces.Space[Any]:
+        """One game's observation space."""
+        shape = (self.observation_size,)
+        return spaces.Box(-OBSERVATION_BOUND, OBSERVATION_BOUND, shape, np.float32)
+
+    @property
+    def action_space(self) -> spaces.Space[Any]:
+        """One game's action space: a cube about the origin that holds V."""
+        return spaces.Box(-self.domain.extent, self.domain.extent, (self.dim,), np.float32)

@@ -1,0 +1,145 @@
+"""A batch of games as a stable-baselines3 `VecEnv`."""
+
+import inspect
+import time
+from typing import Any
+
+import numpy as np
+from gymnasium.error import ResetNeeded
+
+from oco_gym.engine import as_points
+from oco_gym.envs import episodes
+from oco_gym.envs.rendering import frame
+from oco_gym.extras import needs_extra
+from oco_gym.observations import Observation
+from oco_gym.registration import registered_options
+from oco_gym.spec import Spec
+
+with needs_extra("sb3", "An RL agent"):
+    from stable_baselines3.common.vec_env import VecEnv, VecMonitor
+    from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
+
+
+def make_vec_env(
+    env_id: str, n_envs: int = 1, seed: int | None = None, **options: Any
+) -> "RegretMonitor":
+    """A native SB3 env of `n_envs` games, of which game i is seeded `seed` + i.
+
+    Args:
+        env_id: A registered id.
+        n_envs: The number of games.
+        seed: The first game's seed.
+        **options: Env options, and `step_info=True` to fill `info` on every step, which is
+            slower. By default only an episode's last step has it.
+    """
+    env = OCOVecEnv(n_envs, **registered_options(env_id) | options)
+    if seed is not None:
+        env.seed(seed)
+    return RegretMonitor(env)
+
+
+class OCOVecEnv(VecEnv):
+    """The env behind `make_vec_env`.
+
+    Attributes:
+        problem: What to give a learner's `reset`.
+    """
+
+    def __init__(
+        self, n_envs: int, step_info: bool = False, render_mode: str | None = None, **options: Any
+    ) -> None:
+        self.render_mode = episodes.checked_render_mode(render_mode)
+        self._spec = Spec(**options)
+        self.problem = self._spec.batched(n_envs, "n_envs")
+        self._step_info = step_info
+        self._generators: list[Any] = [None] * n_envs
+        self._engine: Any = None
+        super().__init__(n_envs, self.problem.observation_space, self.problem.action_space)
+        self.metadata = dict(episodes.METADATA)
+
+    def reset(self) -> Observation:
+        for options in self._options:
+            episodes.check_reset_options(options)
+        self._generators = episodes.reseeded(self._generators, self._seeds)
+        self._reset_seeds()
+        return self._start()
+
+    def step_async(self, actions: np.ndarray) -> None:
+        if self._engine is None:
+            raise ResetNeeded("call reset() before step()")
+        self._points = as_points(actions, (self.num_envs, self.problem.dim))
+
+    def step_wait(self) -> VecEnvStepReturn:
+        engine, games = self._engine, range(self.num_envs)
+        engine.play(self._points)
+        observations, rewards = engine.observe(), engine.rewards().astype(np.float32)
+        done = engine.t == engine.horizon
+        if done or self._step_info:
+            summary = engine.summary() if done else None
+            infos = [
+                engine.row_info(row, summary) | {"TimeLimit.truncated": False} for row in games
+            ]
+        else:
+            infos = [{} for _ in games]
+        if done:
+            losses = engine.paid.tolist()
+            for info, observation, paid in zip(infos, observations, losses, strict=True):
+                returned = -(paid if self._spec.reward == "loss" else info["regret"])
+                info["terminal_observation"] = observation
+                info["episode"] = {"r": returned, "l": engine.t, "regret": info["regret"]}
+            observations = self._start()
+        return observations, rewards, np.full(self.num_envs, done), infos
+
+    def close(self) -> None:
+        pass
+
+    def get_images(self) -> list[Any]:
+        return [frame(self._engine, row) for row in range(self.num_envs)]
+
+    def get_attr(self, attr_name: str, indices: VecEnvIndices = None) -> list[Any]:
+        return [getattr(self, attr_name) for _ in self._get_indices(indices)]
+
+    def set_attr(self, attr_name: str, value: Any, indices: VecEnvIndices = None) -> None:
+        raise AttributeError(f"cannot set {attr_name!r}: options are fixed by make_vec_env")
+
+    def env_method(self, method_name: str, *args: Any, **kwargs: Any) -> list[Any]:
+        raise AttributeError(f"cannot call {method_name!r}: the games are not separate envs")
+
+    def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
+        return [False for _ in self._get_indices(indices)]
+
+    def _start(self) -> Observation:
+        self._engine = episodes.start(self._spec, self._generators, self.render_mode)
+        return self._engine.observer.blank()
+
+
+class RegretMonitor(VecMonitor):
+    """Adds `rollout/ep_regret_mean` to the log of the algorithm that is training on the env.
+
+    It takes episode returns from the engine, where `VecMonitor` would sum them in float32.
+    """
+
+    _regret: float | None = None
+
+    def step_wait(self) -> VecEnvStepReturn:
+        observations, rewards, dones, infos = self.venv.step_wait()
+        if dones[0]:
+            elapsed = round(time.time() - self.t_start, 6)
+            for info in infos:
+                info["episode"]["t"] = elapsed
+            self._regret = float(np.mean([info["regret"] for info in infos]))
+        if self._regret is not None and (algorithm := self._trainer()) is not None:
+            algorithm.logger.record("rollout/ep_regret_mean", self._regret)
+        return observations, rewards, dones, infos
+
+    def _trainer(self) -> Any:
+        """The algorithm whose rollout made this step. SB3 gives an env no other way to its log."""
+        caller = inspect.currentframe()
+        while caller is not None and caller.f_code.co_name != "collect_rollouts":
+            caller = caller.f_back
+        algorithm = None if caller is None else caller.f_locals.get("self")
+        env = getattr(algorithm, "env", None)
+        return algorithm if getattr(env, "unwrapped", None) is self.unwrapped else None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.venv,)

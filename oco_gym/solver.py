@@ -1,0 +1,107 @@
+"""The one iterative solver: smooth convex minimisation over a domain, with a certificate."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oco_gym.compiled import Array, row_dots
+
+if TYPE_CHECKING:
+    from oco_gym.domains import Domain
+
+_MEMORY = 8  # a step must improve on the worst of this many earlier values
+_HALVINGS = 60
+
+
+class Objective(Protocol):
+    """A batch of independent convex functions."""
+
+    def __call__(self, x: Array) -> tuple[Array, Array]:
+        """The value and gradient of each function at its row of `x`."""
+
+    def hessian(self, x: Array) -> Array:
+        """The Hessian of each function; needed for Newton steps only."""
+
+    def select(self, rows: NDArray[np.bool_]) -> Objective:
+        """The batch of the chosen functions."""
+
+
+def duality_gap(domain: Domain, x: Array, gradient: Array) -> Array:
+    """max over u of gradient.(x - u), which bounds how far a convex value is above the least."""
+    return np.maximum(row_dots(gradient, x) - domain.linear_minimum(gradient), 0.0)
+
+
+def minimize(
+    objective: Objective,
+    domain: Domain,
+    start: Array,
+    *,
+    relative_gap: float,
+    absolute_gap: float,
+    gradient_steps: int,
+    newton_steps: int = 0,
+) -> tuple[Array, Array, Array]:
+    """Descend from `start` until each row's duality gap is small, or the steps run out.
+
+    A step heads for the minimiser over the domain of a quadratic model. The model's curvature
+    is a Barzilai-Borwein scalar for the first `gradient_steps`, then the Hessian. Rows stop one
+    by one, so none depends on the rest of its batch.
+
+    Returns:
+        The points, their values and their gradients.
+    """
+    x = start.copy()
+    value, gradient = objective(x)
+    solution = x.copy(), value.copy(), gradient.copy()
+    rows = np.arange(len(x))
+    recent = np.repeat(value[:, None], _MEMORY, axis=1)
+    length = domain.radius / np.maximum(np.sqrt(row_dots(gradient, gradient)), 1e-150)
+    moved: Any = np.ones(len(x), dtype=bool)
+    for step in range(gradient_steps + newton_steps):
+        goal = target_gap(value, relative_gap, absolute_gap)
+        going = moved & (duality_gap(domain, x, gradient) > goal)
+        if not going.any():
+            break
+        if not going.all():
+            objective, rows = objective.select(going), rows[going]
+            x, value, gradient = x[going], value[going], gradient[going]
+            recent, length = recent[going], length[going]
+        if step < gradient_steps:
+            target, ceiling = domain.project(x - length[:, None] * gradient), recent.max(axis=1)
+        else:
+            target, ceiling = domain.minimize_quadratic(objective.hessian(x), gradient, x), value
+        new_x, value, new_gradient = _line_search(objective, x, gradient, target, ceiling)
+        shift = new_x - x
+        distance, bend = row_dots(shift, shift), row_dots(shift, new_gradient - gradient)
+        length = np.divide(distance, bend, out=np.minimum(10 * length, 1e100), where=bend > 1e-200)
+        x, gradient, recent[:, step % _MEMORY] = new_x, new_gradient, value
+        moved = shift.any(axis=1) | (step < gradient_steps and newton_steps > 0)
+        for whole, part in zip(solution, (x, value, gradient), strict=True):
+            whole[rows] = part
+    return solution
+
+
+def target_gap(value: Array, relative_gap: float, absolute_gap: float) -> Array:
+    """The stricter of two gaps, where the absolute one gives way to the rounding of `value`."""
+    size = np.maximum(1.0, np.abs(value))
+    return np.minimum(relative_gap * size, np.maximum(absolute_gap, 1e-12 * size))
+
+
+def _line_search(
+    objective: Objective, x: Array, gradient: Array, target: Array, ceiling: Array
+) -> tuple[Array, Array, Array]:
+    """Halve the way to `target` until the value is enough below the `ceiling`."""
+    rounding = 1e-13 * np.abs(ceiling)
+    for _ in range(_HALVINGS):
+        value, new_gradient = objective(target)
+        shift = target - x
+        enough = value <= ceiling + 1e-4 * row_dots(gradient, shift) + rounding
+        # Near the optimum values drown in rounding, but a slope still downhill proves descent.
+        overshot = ~(enough | (row_dots(new_gradient, shift) <= 0))
+        if not overshot.any():
+            return target, value, new_gradient
+        target = np.where(overshot[:, None], x + shift / 2, target)
+    return target, *objective(target)
