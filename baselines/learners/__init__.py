@@ -1,0 +1,1 @@
+"""A classical learner a module."""

@@ -1,0 +1,204 @@
+"""Optimistic mirror descent, for losses that change gradually."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from baselines.learner import Bound, Feedback, Stepped, log_experts
+from baselines.regularizers import Entropic, Euclidean, Matrix
+from oco_gym import checks
+from oco_gym.compiled import Array, row_dots
+from oco_gym.engine import as_points
+from oco_gym.problem import Problem
+
+_USES = {
+    "euclidean": ("gradient_bound", "smoothness"),
+    "entropic": ("gradient_range",),
+    "matrix": ("gradient_bound", "smoothness", "beta"),
+}
+
+
+class META(Stepped):
+    """The algorithm of Chiang et al. (2012), whose regret follows the deviation and not T.
+
+    From a base point z it plays the mirror step along a hint, by default the last gradient. Then
+    it moves z by the mirror step along the true gradient. Below, B is a known deviation budget,
+    E the hints' summed squared error so far, m = max(G, LD), and D_p the played deviation.
+
+    | regularizer | eta | bound |
+    |---|---|---|
+    | "euclidean", linear, with B | r/sqrt(B) | r sqrt(B) |
+    | "euclidean", smooth, with B | min(1/(sqrt(8) L), r/sqrt(4B)) | r^2/(2 eta) + 2 eta D_2 |
+    | "euclidean", no B | D/sqrt(16m^2 + 4E) | 2D sqrt(2 D_2) + 2Dm + 2LD^2 |
+    | "entropic", linear, with B | sqrt(2 ln(N)/B) | sqrt(2B ln N) |
+    | "entropic", linear, no B | sqrt(ln(N)/(b^2 + E)) | 2 sqrt((b^2 + D_inf) ln N) |
+    | "matrix" | H^-1 | h r^2/2 + (8N/beta) ln(1 + beta D_2/(8LN)) |
+
+    The matrix is H = hI + beta (the sum of past g g'), with h = 4L + beta G^2. With a `hint`, the
+    Euclidean bound is D sqrt(4m^2 + E) + D sqrt(E)/2 and the entropic one has E for D_inf.
+
+    Args:
+        step_size: A constant step in place of the theory's.
+        regularizer: By default "entropic" on Experts, "matrix" for other losses on the simplex
+            that are beta-convex but not strongly convex (up to dim 100), else "euclidean".
+        deviation: B. By default the adversary's, if it declares one. "unknown" ignores that.
+        hint: A predictor of the next gradient: `hint(observation, last_gradient)`, on arrays
+            with a row a game. If it has `reset(problem)` or `update(feedback)` they are called
+            too. Hints larger than the gradients' bound are scaled down to it.
+    """
+
+    def __init__(
+        self,
+        step_size: float | None = None,
+        regularizer: str | None = None,
+        deviation: float | str | None = None,
+        hint: Callable[[Any, Array], Any] | None = None,
+    ) -> None:
+        super().__init__(step_size)
+        if regularizer is not None:
+            checks.one_of("regularizer", regularizer, _USES)
+        if deviation != "unknown":
+            checks.optional_positive("deviation", deviation)
+        if hint is not None and not callable(hint):
+            raise ValueError(f"hint must be a function of (observation, gradient), got {hint!r}")
+        self.regularizer, self.deviation, self.hint = regularizer, deviation, hint
+        self.needs_observation = hint is not None
+
+    def check(self, problem: Problem) -> None:
+        form = self.regularizer or _default_form(problem)
+        simplex, beta = problem.domain.is_simplex, problem.constants.beta
+        self.require(form != "entropic" or simplex, "the simplex for 'entropic'", problem)
+        self.require(form != "matrix" or beta != 0, "a beta-convex loss for 'matrix'", problem)
+        self.form, self.uses = form, _USES[form]
+
+    def start(self) -> None:
+        problem = self.problem
+        self._geometry: Any = (
+            Entropic(problem.dim)
+            if self.form == "entropic"
+            else (Matrix if self.form == "matrix" else Euclidean)(problem)
+        )
+        self._base = self._geometry.origin(problem.games)
+        self._last = self._guess = np.zeros_like(self.x)
+        self._errors = np.zeros(problem.games)
+        self._norm_factor = 1.0 if self.form == "entropic" else problem.loss.euclidean(1.0)
+        budget = self.deviation
+        if budget is None and self.hint is None:
+            budget = problem.deviation
+        self._budget = None if isinstance(budget, str | None) else budget * self._norm_factor
+        self._self_tuning = not (self.step_size or self._budget or self.form == "matrix")
+        if self.hint is not None and hasattr(self.hint, "reset"):
+            self.hint.reset(problem)
+
+    def theory_step(self) -> Array | float:
+        constants, domain = self.constants, self.domain
+        if self.form == "matrix":
+            return 1.0
+        if self.form == "entropic":
+            load = self._budget / 2 if self._budget else constants.gradient_range**2 + self._errors
+            return np.sqrt(log_experts(self.problem) / load)
+        if not self._budget:
+            return domain.diameter / np.sqrt(16 * self._scale() ** 2 + 4 * self._errors)
+        step = domain.radius / math.sqrt(self._budget)
+        if self.problem.loss.is_linear:
+            return step
+        return 1 / np.maximum(2 / step, math.sqrt(8) * constants.smoothness)
+
+    def act(self, observation: Any = None) -> Array:
+        if self.hint is not None and hasattr(self, "problem"):
+            self._lean(self._predicted(self.hint, observation))
+        return super().act()
+
+    def learn(self, feedback: Feedback) -> None:
+        gradient = self.domain.tangent(feedback["gradient"])
+        if self.form == "matrix":
+            # H holds the past gradients only, but the constants may just have changed.
+            self._grow(np.zeros_like(gradient))
+        self._base = self._geometry.step(self._base, gradient, self.eta)
+        self._errors += self._size(gradient - self._guess) ** 2
+        if self._self_tuning:
+            self.tune()
+        if self.form == "matrix":
+            self._grow(gradient)
+        self._last = gradient.copy()
+        if self.hint is None:
+            self._lean(self._last)
+        elif hasattr(self.hint, "update"):
+            self.hint.update(feedback)
+
+    def regret_bound(self, summary: Feedback) -> Bound:
+        constants, domain, eta = self.constants, self.domain, self.eta
+        # The hints' own errors serve where the losses' deviation does not.
+        by_errors = self.hint is not None or (
+            self.form == "entropic" and not self.problem.loss.is_linear
+        )
+        if by_errors and (self.t < self.problem.horizon or self.form == "matrix"):
+            return None
+        deviation = self._errors if by_errors else summary["played_deviation"] * self._norm_factor
+        if self.form == "matrix":
+            dim, beta, smoothness = self.problem.dim, constants.beta, constants.smoothness
+            growth = 8 * dim / beta * np.log1p(beta * deviation / (8 * smoothness * dim))
+            return None if self.step_size else self._ridge() * domain.radius**2 / 2 + growth
+        if self.form == "entropic":
+            if self._self_tuning:
+                return 2 * np.sqrt(
+                    (constants.gradient_range**2 + deviation) * log_experts(self.problem)
+                )
+            return log_experts(self.problem) / eta + eta * deviation / 2
+        diameter, scale = domain.diameter, self._scale()
+        if self._self_tuning and by_errors:
+            return diameter * (np.sqrt(4 * scale**2 + deviation) + np.sqrt(deviation) / 2)
+        if self._self_tuning:
+            return 2 * diameter * (np.sqrt(2 * deviation) + scale + constants.smoothness * diameter)
+        if by_errors or self.problem.loss.is_linear:
+            return domain.radius**2 / (2 * eta) + eta * deviation / 2
+        stable = (math.sqrt(8) * constants.smoothness * eta <= 1 + 1e-12).all()
+        return domain.radius**2 / (2 * eta) + 2 * eta * deviation if stable else None
+
+    def _lean(self, guess: Array) -> None:
+        self._guess = guess
+        self.x = self._geometry.point(self._geometry.step(self._base, guess, self.eta), self.eta)
+
+    def _predicted(self, hint: Callable[[Any, Array], Any], observation: Any) -> Array:
+        if observation is not None:
+            observation = np.reshape(observation, (self.problem.games, -1))
+        predicted = hint(observation, self._last.copy())
+        try:
+            guess = self.domain.tangent(as_points(predicted, self.x.shape))
+        except ValueError as error:
+            raise ValueError(f"META's hint failed in round {self.t + 1}: {error}") from None
+        if self.form == "matrix" and not self.t:
+            self._grow(np.zeros_like(guess))
+        constants = self.constants
+        limit = (
+            constants.gradient_range / 2 if self.form == "entropic" else constants.gradient_bound
+        )
+        return guess * (limit / np.maximum(self._size(guess), limit))[:, None]
+
+    def _size(self, vectors: Array) -> Array:
+        """The norm dual to the regulariser's: for the entropy, half the range."""
+        if self.form == "entropic":
+            return (vectors.max(axis=1) - vectors.min(axis=1)) / 2
+        return np.sqrt(row_dots(vectors, vectors))
+
+    def _scale(self) -> Array:
+        constants = self.constants
+        return np.maximum(constants.gradient_bound, constants.smoothness * self.domain.diameter)
+
+    def _ridge(self) -> Array:
+        return (
+            4 * self.constants.smoothness + self.constants.beta * self.constants.gradient_bound**2
+        )
+
+    def _grow(self, gradient: Array) -> None:
+        self._geometry.grow(gradient, self._ridge(), self.constants.beta)
+
+
+def _default_form(problem: Problem) -> str:
+    loss = problem.loss
+    if loss.deviation_norm == math.inf:
+        return "entropic"
+    curved = not (loss.is_linear or loss.strong_convexity or problem.constants.beta == 0)
+    return "matrix" if curved and problem.domain.is_simplex and problem.dim <= 100 else "euclidean"

@@ -1,0 +1,135 @@
+"""What an evaluation measured."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oco_gym.compiled import Array
+from oco_gym.draws import Keys
+from oco_gym.evaluation.statistics import Estimate, estimate
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FIGURES = (
+    "regret",
+    "regret_gap",
+    "dynamic_regret",
+    "pseudo_regret",
+    "switching_regret",
+    "cumulative_loss",
+    "bound",
+    "deviation",
+    "played_deviation",
+    "variation",
+    "path_length",
+    "wealth",
+    "comparator_wealth",
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """One agent's episodes. Figures are float64 arrays with an entry, or a row, an episode.
+
+    Attributes:
+        env_id: The id that was played.
+        game: The game's name.
+        keys: Each episode's random key. Results with equal keys are paired.
+        rounds: The rounds at which the curves were sampled; all of them up to 1000.
+        regret_curve: Regret after each of those rounds, shaped (episodes, len(rounds)).
+        dynamic_regret_curve: The same for dynamic regret.
+        loss_curve: The same for the total loss.
+        regret: The final regret.
+        regret_gap: The true regret lies in [regret, regret + regret_gap].
+        dynamic_regret: The total loss less each round's own least loss.
+        cumulative_loss: The total loss.
+        bound: The learner's bound on `regret`, or None if none applies.
+        comparator: The best fixed point in hindsight.
+        last_point: The point played in the last round.
+        deviation: D_p, exact for Guessing, Linear, Experts and Quadratic, else an upper bound.
+        played_deviation: The deviation at the points played, always exact.
+        variation: V, or Q for portfolios.
+        path_length: The distance travelled by the rounds' own minimisers.
+        pseudo_regret: Regret against the point of least expected loss, where that is known.
+        switching_regret: Regret against the best sequence of experts, if it was asked for.
+        columns: The data's name for each coordinate, for Replay.
+        constants: Where step sizes and scales came from: "game", "user", "past" or "data".
+    """
+
+    env_id: str
+    game: str
+    keys: Keys
+    rounds: NDArray[np.int64]
+    regret_curve: Array
+    dynamic_regret_curve: Array
+    loss_curve: Array
+    regret: Array
+    regret_gap: Array
+    dynamic_regret: Array
+    cumulative_loss: Array
+    bound: Array | None
+    comparator: Array
+    last_point: Array
+    deviation: Array
+    played_deviation: Array
+    variation: Array
+    path_length: Array
+    columns: tuple[str, ...] | None
+    constants: str
+    pseudo_regret: Array | None = None
+    switching_regret: Array | None = None
+
+    @property
+    def wealth(self) -> Array | None:
+        """For Portfolio, what a starting wealth of 1 became."""
+        return self._as_wealth(self.cumulative_loss)
+
+    @property
+    def comparator_wealth(self) -> Array | None:
+        """For Portfolio, the wealth of the best constantly rebalanced portfolio."""
+        return self._as_wealth(self.cumulative_loss - self.regret)
+
+    def interval(self, figure: str = "regret", confidence: float = 0.95) -> Estimate:
+        """The mean of a figure over the episodes, with its confidence interval."""
+        return estimate(self._figure(figure), confidence)
+
+    def difference(
+        self, other: Result, figure: str = "regret", confidence: float = 0.95
+    ) -> Estimate:
+        """The mean of this result's figure less `other`'s, paired episode by episode."""
+        if self.env_id != other.env_id or not np.array_equal(self.keys, other.keys):
+            raise ValueError("results are paired only if their id, seed and episodes are the same")
+        return estimate(self._figure(figure) - other._figure(figure), confidence)
+
+    def figures(self) -> dict[str, Array]:
+        """Every figure that has one number an episode, by name."""
+        return {name: value for name in _FIGURES if (value := getattr(self, name)) is not None}
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row an episode. Replay adds the comparator's weight on each named column."""
+        import pandas as pd
+
+        weights = {
+            f"comparator[{name}]": self.comparator[:, index]
+            for index, name in enumerate(self.columns or ())
+        }
+        return pd.DataFrame({"episode": np.arange(len(self.keys))} | self.figures() | weights)
+
+    def __repr__(self) -> str:
+        size = f"{len(self.keys)} episodes of {self.rounds[-1]} rounds"
+        return f"<Result on {self.env_id}, {size}: regret {self.interval()}>"
+
+    def _figure(self, name: str) -> Array:
+        figures = self.figures()
+        if name not in figures:
+            raise ValueError(f"this result has no {name!r}; it has {', '.join(figures)}")
+        return figures[name]
+
+    def _as_wealth(self, loss: Array) -> Array | None:
+        with np.errstate(over="ignore"):
+            return np.exp(-loss) if self.game == "Portfolio" else None
