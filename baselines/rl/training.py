@@ -1,0 +1,136 @@
+"""Training an agent from a preset."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+from rich.console import Console
+from rich.progress import Progress
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.utils import configure_logger
+from stable_baselines3.common.vec_env import VecNormalize
+
+import oco_gym
+from baselines.rl.actions import ActionMap, MappedActions
+from baselines.rl.agent import TrainedAgent, rules_of
+from baselines.rl.files import FORMAT_VERSION
+from baselines.rl.models import build, isolated
+from baselines.rl.presets import Preset, algorithm_name, choose
+from oco_gym import checks
+from oco_gym.registration import registered_options
+from oco_gym.sb3 import make_vec_env
+from oco_gym.spec import Spec
+
+Report = Callable[[float], object]
+_PACKAGES = ("gymnasium", "numpy", "sb3-contrib", "stable-baselines3", "torch")
+
+
+def train(
+    env_id: str,
+    algo: str = "ppo",
+    seed: int = 0,
+    steps: int | None = None,
+    progress: bool | Report = True,
+    tensorboard_log: str | os.PathLike[str] | None = None,
+    **env_options: Any,
+) -> TrainedAgent:
+    """Train an agent on one CPU thread, with settings that suit the game and its adversary.
+
+    Args:
+        env_id: A registered id.
+        algo: "ppo", "sac" or "recurrent_ppo", in any letter case.
+        seed: The same seed gives the same agent. No two seeds share an episode.
+        steps: Rounds to train for, summed over games and rounded up to whole rollouts.
+        progress: Whether to show a bar on a terminal, or a function of the fraction done.
+        tensorboard_log: A folder for TensorBoard's logs, which include `rollout/ep_regret_mean`.
+        **env_options: Env options. A `reward` given here replaces the preset's.
+    """
+    algo, seed = algorithm_name(algo), checks.whole("seed", seed, 0, 2**32 - 1)
+    steps = None if steps is None else checks.whole("steps", steps)
+    spec = Spec.of(env_id, **env_options)
+    preset = choose(algo, spec, steps)
+    reward = (registered_options(env_id) | env_options).get("reward", preset.reward)
+    options = env_options | {"reward": reward}
+    actions = ActionMap.onto(spec.problem.domain, preset.gain, 1.0 if algo == "sac" else 10.0)
+    metadata = {
+        "format_version": FORMAT_VERSION,
+        "env_id": env_id,
+        "options": options,
+        "algo": algo,
+        "seed": seed,
+        "steps": preset.steps,
+        "n_envs": preset.n_envs,
+        "horizon": spec.problem.horizon,
+        "rules": rules_of(spec.problem),
+        "observation_size": spec.problem.observation_size,
+        "action": asdict(actions),
+        "settings": preset.settings,
+        "versions": {"oco-gym": oco_gym.__version__} | {name: version(name) for name in _PACKAGES},
+    }
+    metadata = json.loads(json.dumps(metadata, default=_described))
+    env = MappedActions(make_vec_env(env_id, preset.n_envs, **options), actions)
+    with isolated(), _reporter(progress, f"Training {algo}") as report:
+        model = _learn(env, preset, seed, report, tensorboard_log)
+    return TrainedAgent(model, metadata)
+
+
+def _learn(env: Any, preset: Preset, seed: int, report: Report, log: Any) -> Any:
+    # Rewards come in the units of the user's radius or data.
+    env = VecNormalize(env, norm_obs=False, gamma=preset.settings["gamma"], epsilon=1e-80)
+    rate = preset.settings["learning_rate"]
+    schedule = {"learning_rate": lambda left: rate * max(left, 0.01)}
+    model = build(preset.algo, env, preset.settings, seed=seed, **schedule)
+    env.seed(seed * checks.MAX_GAMES)  # game i takes this plus i
+    # Left to itself, SB3 would make a folder for its log even when nothing is written.
+    logger = Logger(None, []) if log is None else configure_logger(0, os.fspath(log), preset.algo)
+    model.set_logger(logger)
+    every = preset.n_envs if preset.algo == "sac" else 1  # SAC counts episodes, PPO rollouts
+    with closing(logger):
+        model.learn(preset.steps, _Reporting(report, preset.steps), log_interval=every)
+    report(1.0)
+    return model
+
+
+class _Reporting(BaseCallback):
+    """Reports the fraction done after each rollout."""
+
+    def __init__(self, report: Report, steps: int) -> None:
+        super().__init__()
+        self._report, self._steps = report, steps
+
+    def _on_step(self) -> bool:
+        return True
+
+    def _on_rollout_start(self) -> None:
+        self._report(self.model.num_timesteps / self._steps)
+
+
+@contextmanager
+def _reporter(progress: bool | Report, title: str) -> Iterator[Report]:
+    console = Console(stderr=True)
+    if callable(progress):
+        yield progress
+    elif progress and console.is_terminal:
+        with Progress(console=console, transient=True) as bar:
+            task = bar.add_task(title, total=1.0)
+            yield lambda done: bar.update(task, completed=done)
+    else:
+        yield lambda done: None
+
+
+def _described(option: Any) -> Any:
+    """What the metadata says of an option that is not JSON. Data is named, never stored."""
+    if isinstance(option, np.generic):
+        return option.item()
+    if isinstance(option, os.PathLike):
+        return os.fspath(option)
+    if isinstance(option, type):
+        return f"{option.__module__}:{option.__qualname__}"
+    shape = f" of shape {option.shape}" if hasattr(option, "shape") else ""
+    return f"<{type(option).__name__}{shape}>"
