@@ -6,7 +6,10 @@ from collections.abc import Sequence
 
 import typer
 
+from baselines.cli.audit import audit
+from baselines.cli.compare import compare
 from baselines.cli.listing import list_parts
+from baselines.cli.reproduce import reproduce
 
 app = typer.Typer(
     help="Online convex optimisation: play learners and RL agents, and measure their regret.",
@@ -16,11 +19,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command("list")(list_parts)
-
-
-@app.callback()
-def _group() -> None:
-    pass
+app.command()(compare)
+app.command()(audit)
+app.command()(reproduce)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

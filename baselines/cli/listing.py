@@ -2,15 +2,38 @@
 
 from typing import Annotated
 
-import typer
+from typer import Option
 
-from oco_gym import ids
+from baselines import LEARNERS
+from baselines.cli.terminal import print_table, say
+from oco_gym import checks, ids
+from oco_gym.registration import ADVERSARIES, GAMES
 
 
 def list_parts(
-    only_ids: Annotated[
-        bool, typer.Option("--ids", help="Print just the ids, one a line.")
-    ] = False,
+    only_ids: Annotated[bool, Option("--ids", help="Print just the ids, one a line.")] = False,
 ) -> None:
-    """Show the env ids, adversaries and agents."""
-    print("\n".join(ids(replay=True)))
+    """Show the env ids, games, adversaries and agents."""
+    if only_ids:
+        print("\n".join(ids(replay=True)))
+        return
+    say("Env ids", "bold")
+    width = max(map(len, ids(replay=True))) + 2
+    for game in GAMES:
+        members = ids(game, replay=True)
+        for start in range(0, len(members), 2):
+            print("".join(name.ljust(width) for name in members[start : start + 2]).rstrip())
+    say()
+    for title, headers, parts in (
+        ("Games", ("name", "loss"), GAMES),
+        ("Adversaries", ("name", "what it plays"), ADVERSARIES),
+        ("Learners", ("name", "method"), LEARNERS),
+    ):
+        print_table(title, headers, [(name, _summary(parts[name])) for name in parts], False)
+    say("RL algorithms, with the extra sb3: ppo, sac, recurrent_ppo")
+
+
+def _summary(part: str | type) -> str:
+    """The first line of a class's documentation."""
+    found = checks.imported(part) if isinstance(part, str) else part
+    return (found.__doc__ or "").strip().partition("\n")[0]

@@ -1,0 +1,54 @@
+"""`oco-gym audit`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from baselines.cli import studies
+from baselines.cli.options import EnvOptions, parse_options
+
+
+def audit(
+    agents: Annotated[list[str], Argument(metavar="AGENT", help=studies.AGENTS_HELP)],
+    game: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The game.  [default: a saved agent's own, or Linear]"),
+    ] = None,
+    train_on: Annotated[
+        str, Option(metavar="A,B,...", help="Train or tune on each of these adversaries.")
+    ] = "Stochastic",
+    episodes: Annotated[int, Option(metavar="N", help="Episodes an adversary and horizon.")] = 64,
+    horizon: studies.Horizon = None,
+    seed: studies.Seed = 0,
+    option: EnvOptions = None,
+    training_seeds: studies.TrainingSeeds = 1,
+    steps: studies.Steps = None,
+    out: studies.Out = "auto",
+    overwrite: studies.Overwrite = False,
+    jobs: studies.Jobs = None,
+    backend: studies.Backend = "local",
+) -> None:
+    """Find the adversaries that give an agent linear regret.
+
+    Plays every adversary of a game at 1, 3 and 10 times the horizon. Writes audit.csv, audit.png,
+    results.csv and run.json, and for several agents matrix.png.
+    """
+    from baselines import study
+    from baselines.cli.tables import show_audit
+
+    studies.run_study(
+        study.audit,
+        show_audit,
+        parse_options(option, horizon=horizon),
+        agents=agents,
+        game=game,
+        train_on=train_on,
+        episodes=episodes,
+        seed=seed,
+        training_seeds=training_seeds,
+        steps=steps,
+        out=out,
+        overwrite=overwrite,
+        jobs=jobs,
+        backend=backend,
+    )

@@ -1,0 +1,79 @@
+"""`oco-gym compare`."""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from baselines.cli import studies
+from baselines.cli.options import EnvOptions, parse_options
+
+File = str | None
+
+
+def compare(
+    env_ids: Annotated[
+        list[str] | None,
+        Argument(metavar="ID", help="Env ids, such as OCO/Linear-Gradual-v0."),
+    ] = None,
+    agents: Annotated[
+        list[str] | None, Option("--agents", "-a", metavar="A,B,...", help=studies.AGENTS_HELP)
+    ] = None,
+    episodes: Annotated[
+        int | None, Option(metavar="N", help="Episodes an agent.  [default: 256, on a file 1]")
+    ] = None,
+    horizon: studies.Horizon = None,
+    seed: studies.Seed = 0,
+    option: EnvOptions = None,
+    tune: Annotated[
+        bool, Option("--tune", help="Also play each learner with a step tuned on other episodes.")
+    ] = False,
+    training_seeds: studies.TrainingSeeds = 1,
+    steps: studies.Steps = None,
+    reference: Annotated[
+        str | None,
+        Option(metavar="AGENT", help="Take differences from it.  [default: ogd, or the first]"),
+    ] = None,
+    data: Annotated[File, Option(metavar="FILE", help="For a Replay id: a row a round.")] = None,
+    prices: Annotated[File, Option(metavar="FILE", help="For Portfolio: daily prices.")] = None,
+    relatives: Annotated[
+        File, Option(metavar="FILE", help="For Portfolio: each price over the day before's.")
+    ] = None,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column to predict.  [default: the last]")
+    ] = None,
+    comparator_switches: Annotated[
+        int | None,
+        Option(metavar="M", help="Add regret against the best experts with up to M switches."),
+    ] = None,
+    out: studies.Out = "auto",
+    overwrite: studies.Overwrite = False,
+    jobs: studies.Jobs = None,
+    backend: studies.Backend = "local",
+) -> None:
+    """Play agents on the same episodes, and tabulate their regret.
+
+    Writes results.csv, run.json and regret.png. With no arguments it sets the usual learners, and
+    PPO if it is installed, against a random and an alternating adversary.
+    """
+    from baselines import study
+    from baselines.cli.tables import show_comparison
+
+    files = {"data": data, "prices": prices, "relatives": relatives, "target": target}
+    studies.run_study(
+        study.compare,
+        show_comparison,
+        parse_options(option, horizon=horizon, **files),
+        env_ids=env_ids,
+        agents=agents,
+        episodes=episodes,
+        seed=seed,
+        tune=tune,
+        training_seeds=training_seeds,
+        steps=steps,
+        reference=reference,
+        comparator_switches=comparator_switches,
+        out=out,
+        overwrite=overwrite,
+        jobs=jobs,
+        backend=backend,
+    )

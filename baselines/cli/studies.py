@@ -1,0 +1,61 @@
+"""The flags and the ending that `compare` and `audit` share."""
+
+from __future__ import annotations
+
+import inspect
+import sys
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+from typer import Option
+
+if TYPE_CHECKING:
+    from baselines.study.grid import Study
+
+AnyStudy = TypeVar("AnyStudy", bound="Study")
+
+AGENTS_HELP = (
+    "A learner (ogd, or 'ogd(step_size=0.1)'), an algorithm to train (ppo), a saved agent or SB3 "
+    "zip file, module:Class, 'tuned(hedge)' or 'safeguard(ppo)'. NAME=AGENT renames one."
+)
+Horizon = Annotated[int | None, Option(metavar="T", help="Rounds an episode.  [default: 200]")]
+Seed = Annotated[int, Option(metavar="S", help="Chooses the episodes and the first training seed.")]
+TrainingSeeds = Annotated[int, Option(metavar="N", help="Train each RL algorithm this many times.")]
+Steps = Annotated[int | None, Option(metavar="N", help="Training steps, in place of the preset's.")]
+Out = Annotated[
+    str,
+    Option(metavar="DIR", help="Where to save or resume; auto names a folder under results/."),
+]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the results in the folder.")]
+Jobs = Annotated[
+    int | None,
+    Option(metavar="N", help="Jobs at once; -1 for one a core.  [default: 1, on Ray -1]"),
+]
+Backend = Annotated[str, Option(metavar="local|ray", help="ray joins an existing cluster.")]
+
+
+def run_study(
+    study: Callable[..., AnyStudy],
+    show: Callable[[AnyStudy], None],
+    options: dict[str, Any],
+    **settings: Any,
+) -> None:
+    """Run `study` with its `settings` and env `options`, show it, and exit with 1 on a failure."""
+    for name in options.keys() & inspect.signature(study).parameters.keys():
+        raise ValueError(f"{name} is not an env option; --help lists the command's own flags")
+    try:
+        found = study(**settings, **options)
+    except KeyboardInterrupt:
+        print("interrupted: finished jobs are kept, and the same command resumes", file=sys.stderr)
+        raise typer.Exit(130) from None
+    if not found.results.empty:
+        show(found)
+    if found.resumed:
+        print(f"Finished jobs reused: {found.resumed}. --overwrite runs them again.")
+    print(f"Saved in {found.folder}")
+    for title, message in found.failures.items():
+        print(f"failed: {title}: {message}", file=sys.stderr)
+    if found.failures:
+        print("run.json has the tracebacks; the same command tries those again", file=sys.stderr)
+        raise typer.Exit(1)

@@ -1,0 +1,134 @@
+"""What `compare` and `audit` print."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from baselines.cli.terminal import print_table, say
+from baselines.study import Audit, Comparison
+from baselines.study.auditing import SCALES
+from baselines.study.summary import interval
+
+_CONSTANTS = {
+    "user": "Step sizes use the constants that you declared.",
+    "past": "Step sizes use constants estimated from the rounds already played.",
+    "data": "Step sizes use constants from the whole file, later rows included.",
+}
+_WEIGHT = "comparator["
+_SHOWN_WEIGHTS = 5
+
+
+def show_comparison(study: Comparison) -> None:
+    """A table an env, best agent first."""
+    for env, table in study.summary.groupby("env", sort=False):
+        first, columns = table.iloc[0], _columns(table, study.reference)
+        episodes = f"{first['episodes']} episode{'s' * int(first['episodes'] > 1)}"
+        rows = table.sort_values("regret", kind="stable").to_dict("records")
+        print_table(
+            f"{env}: {episodes} of {first['horizon']} rounds",
+            ["agent", *columns],
+            [[row["agent"], *(cell(row) for cell in columns.values())] for row in rows],
+        )
+        if remarks := _remarks(table, study.results[study.results["env"] == env]):
+            say(" ".join(remarks) + "\n")
+    _footnotes(study, f"'vs {study.reference}' is the difference in regret on the same episodes. ")
+
+
+def show_audit(study: Audit) -> None:
+    """For each agent, a verdict an adversary and its worst case."""
+    horizons = [f"T={study.summary['horizon'].min() * scale}" for scale in SCALES]
+    for agent, played in study.summary.groupby("agent", sort=False):
+        verdicts, rows = study.verdicts[study.verdicts["agent"] == agent], []
+        for row in verdicts.to_dict("records"):
+            cells = played[played["adversary"] == row["adversary"]].sort_values("horizon")
+            regrets = [str(interval(cell, "regret")) for cell in cells.to_dict("records")]
+            growth = "regret ≤ 0" if math.isnan(row["exponent"]) else f"T^{row['exponent']:z.2f}"
+            rows.append([row["adversary"], *regrets, growth, row["verdict"]])
+        headers = ["adversary", *horizons, "growth", "verdict"]
+        print_table(f"{agent} in {study.game}: mean regret", headers, rows)
+        for case in study.worst_cases[study.worst_cases["agent"] == agent].to_dict("records"):
+            times = f", {case['ratio']:.2f} x {case['yardstick']} {_number(case['value'])}"
+            say(
+                f"Worst episode at T={case['horizon']}: {_number(case['regret'])} "
+                f"({case['adversary']}){times if math.isfinite(case['ratio']) else ''}"
+            )
+        say(_conclusion(verdicts, study.summary["adversary"].nunique()) + "\n", "bold")
+    _footnotes(study, "Growth is not fitted where a mean is at or below 0. ")
+
+
+def _columns(table: pd.DataFrame, reference: str) -> dict[str, Callable[[Any], str]]:
+    """How to fill each column that has something to say."""
+
+    def plain(figure: str, digits: int = 4) -> Callable[[Any], str]:
+        return lambda row: _number(row[figure], digits)
+
+    def difference(row: Any) -> str:
+        value = interval(row, "difference")
+        return "" if math.isnan(value.mean) else f"{'+' * (value.mean > 0)}{value}"
+
+    known = table.dropna(axis="columns", how="all")
+    columns: dict[str, Callable[[Any], str]] = {"regret": lambda row: str(interval(row, "regret"))}
+    if (table["regret_gap"] > 1e-3 * table["regret"].abs().clip(lower=1)).any():
+        columns["gap"] = plain("regret_gap", 2)
+    if "difference" in known:
+        columns[f"vs {reference}"] = difference
+    if "bound" in known:
+        columns["bound"] = plain("bound")
+    if "wealth" in known:
+        columns["wealth"] = plain("wealth", 6)
+    elif "switching_regret" in known:
+        columns["switching"] = plain("switching_regret")
+    else:
+        columns["dynamic"] = plain("dynamic_regret")
+    return columns
+
+
+def _remarks(table: pd.DataFrame, results: pd.DataFrame) -> list[str]:
+    first, remarks = results.iloc[0].dropna(), []
+    # On a file that is played from its start, every row has the same comparator.
+    weights = results[[name for name in first.index if name.startswith(_WEIGHT)]]
+    if not weights.empty and (weights - weights.iloc[0]).abs().to_numpy().max() < 1e-3:
+        ranked = sorted(weights.iloc[0].items(), key=lambda item: -abs(item[1]))
+        named = [f"{str(name)[len(_WEIGHT) : -1]} {w:.3g}" for name, w in ranked if abs(w) > 1e-6]
+        shown = ", ".join(named[:_SHOWN_WEIGHTS] + ["..."] * (len(named) > _SHOWN_WEIGHTS))
+        remarks.append(f"Best fixed point in hindsight: {shown or 0}.")
+        if "comparator_wealth" in first:
+            remarks.append(f"Its wealth: {_number(table['comparator_wealth'].iloc[0], 6)}.")
+    if first["constants"] in _CONSTANTS:
+        remarks.append(_CONSTANTS[first["constants"]])
+    return remarks
+
+
+def _conclusion(verdicts: pd.DataFrame, adversaries: int) -> str:
+    parts = [
+        f"{verdict} against {', '.join(names)}"
+        for verdict in ("linear", "unclear")
+        if len(names := verdicts.loc[verdicts["verdict"] == verdict, "adversary"])
+    ]
+    if parts:
+        return f"Regret is {', and '.join(parts)}."
+    if len(verdicts) < adversaries:
+        return "Some adversaries have no verdict, because jobs failed."
+    return "Regret is sublinear against every adversary played."
+
+
+def _footnotes(study: Audit | Comparison, more: str) -> None:
+    summary = study.summary
+    more *= isinstance(study, Audit) or "difference" in summary
+    seeds = summary["training_seeds"].max()
+    over = f"episodes and {seeds} training seeds" if seeds > 1 else "episodes"
+    if summary["regret_low"].notna().any():
+        more += f"± is a 95% interval over {over}. "
+    if summary["regret_low"].isna().any():
+        more += "Regret without ± is a single sample, the same in every episode. "
+    if seeds == 1:
+        more += "RL agents were trained once; --training-seeds 3 shows how much that matters."
+    say(more.strip(), "dim")
+    for note in study.notes if isinstance(study, Comparison) else ():
+        say(note)
+
+
+def _number(value: float, digits: int = 4) -> str:
+    return "" if math.isnan(value) else f"{value:z.{digits if abs(value) < 1e4 else 6}g}"

@@ -1,0 +1,81 @@
+"""The pictures of an audit."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import SymLogNorm
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from oco_gym.evaluation.plots import finish, line_style, titled_panels
+
+# The colours end at this multiple of the yardstick.
+_SATURATION = 30
+
+
+def plot_growth(
+    game: str, summary: pd.DataFrame, verdicts: pd.DataFrame, worst_cases: pd.DataFrame
+) -> Figure:
+    """Mean regret against the horizon: a panel an agent, a line an adversary."""
+    agents, adversaries = (list(summary[name].unique()) for name in ("agent", "adversary"))
+    figure, grid = titled_panels([f"{agent} in {game}" for agent in agents])
+    called = verdicts.set_index(["agent", "adversary"])["verdict"]
+    for axes, agent in zip(grid, agents, strict=True):
+        played, lines = summary[summary["agent"] == agent], []
+        for name, rows in played.groupby("adversary", sort=False):
+            style, horizons = line_style(adversaries.index(name)), rows["horizon"]
+            band = horizons, rows["regret_low"], rows["regret_high"]
+            axes.fill_between(*band, fc=style["color"], alpha=0.15)
+            line = axes.plot(horizons, rows["regret"], marker="o", markersize=4, **style)[0]
+            lines.append((f"{name}: {called.get((agent, name), 'failed')}", line))
+        marks = worst_cases[worst_cases["agent"] == agent]
+        line = axes.plot(marks["horizon"], marks["value"], ":", color="black", linewidth=2)[0]
+        lines.append((" or ".join(marks["yardstick"].unique()), line))
+        axes.set(xlabel="horizon", ylabel="mean regret", xticks=marks["horizon"])
+        finish(axes, lines, played["regret"].tolist())
+    return figure
+
+
+def plot_matrix(game: str, summary: pd.DataFrame, worst_cases: pd.DataFrame) -> Figure:
+    """Mean regret, a row an agent and a column an adversary, with its own adversary framed."""
+    agents = summary["agent"].nunique()
+    figure = Figure(figsize=(13, 1.7 + 0.5 * agents), dpi=110, layout="constrained")
+    grid = figure.subplots(1, 2, sharey=True)
+    for axes, horizon in zip(grid, summary["horizon"].agg(["min", "max"]), strict=True):
+        mark = worst_cases[worst_cases["horizon"] == horizon].iloc[0]
+        image = _matrix(axes, summary, horizon, mark["value"])
+        title = f"{game}, horizon {horizon} ({mark['yardstick']} {mark['value']:.3g})"
+        axes.set_title(title, loc="left")
+    ticks = [-10, -1, 0, 1, 10]
+    bar = figure.colorbar(image, ax=grid, ticks=ticks, format="{x:g}x", pad=0.015)
+    bar.set_label(f"of {mark['yardstick']}")
+    figure.supxlabel(
+        "mean regret against each adversary; a frame marks the one trained on", size=10
+    )
+    return figure
+
+
+def _matrix(axes: Axes, summary: pd.DataFrame, horizon: int, unit: float) -> Any:
+    homes = dict(zip(summary["agent"], summary["trained_on"], strict=True))
+    adversaries = list(summary["adversary"].unique())
+    played = summary[summary["horizon"] == horizon]
+    table = played.pivot(index="agent", columns="adversary", values="regret")
+    regrets = table.reindex(index=list(homes), columns=adversaries).to_numpy()
+    norm = SymLogNorm(1, linscale=0.5, vmin=-_SATURATION, vmax=_SATURATION)
+    image = axes.imshow(regrets / unit, cmap="RdBu_r", norm=norm, aspect="auto")
+    for (row, column), regret in np.ndenumerate(regrets):
+        text = "failed" if np.isnan(regret) else f"{float(f'{regret:.3g}'):g}"
+        colour = "white" if abs(regret) > 4 * unit else "black"
+        axes.text(column, row, text, ha="center", va="center", color=colour)
+    for row, home in enumerate(homes.values()):
+        if home in adversaries:
+            corner = adversaries.index(home) - 0.48, row - 0.46
+            axes.add_patch(Rectangle(corner, 0.96, 0.92, fill=False, linewidth=2))
+    axes.set_xticks(range(len(adversaries)), adversaries, fontsize=9)
+    axes.set_yticks(
+        range(len(homes)), [textwrap.fill(name, 30) for name in homes], parse_math=False
+    )
+    return image

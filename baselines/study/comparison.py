@@ -1,0 +1,147 @@
+"""Several agents on the same episodes."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from baselines import LEARNERS
+from baselines.study.entrants import Agents, enlist
+from baselines.study.grid import Study, run_plan
+from baselines.study.plan import Plan, refusal
+from baselines.study.summary import pooled_curve, summarise
+from baselines.study.venues import home_of
+from baselines.study.workers import Workers
+from oco_gym import checks
+from oco_gym.evaluation.plots import Curve, plot_curves
+from oco_gym.problem import Problem
+
+# Following the leader wins the first and is broken by the second.
+_SHOWCASE = ("OCO/Experts-Stochastic-v0", "OCO/Experts-Alternating-v0")
+_USUAL = {
+    "full": ("constant", "ftl", "ogd", "hedge", "adahedge", "meta", "portfolioons"),
+    "bandit": ("constant", "exp3", "banditgd"),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(Study):
+    """What `compare` returns: a study's `results`, `failures`, `notes` and `folder`, and more.
+
+    Attributes:
+        summary: A row for each env and agent. `regret` and `difference` are means, with 95%
+            intervals in the columns ending `_low` and `_high`.
+        reference: The agent whose regret is subtracted, episode by episode, in `difference`.
+    """
+
+    summary: pd.DataFrame
+    reference: str
+
+    def plot(self) -> Figure:
+        """The mean regret curves, in one panel an env."""
+        panels: dict[str, dict[str, list[Curve]]] = {}
+        for record in self.records:
+            panel = panels.setdefault(record["labels"]["env"], {})
+            curve = Curve(*np.array(record["curve"]))
+            panel.setdefault(record["labels"]["agent"], []).append(curve)
+        return plot_curves(
+            {
+                env: {agent: pooled_curve(curves) for agent, curves in panel.items()}
+                for env, panel in panels.items()
+            }
+        )
+
+
+def compare(
+    env_ids: str | Iterable[str] | None = None,
+    agents: Agents | None = None,
+    *,
+    episodes: int | None = None,
+    seed: int = 0,
+    tune: bool = False,
+    training_seeds: int = 1,
+    steps: int | None = None,
+    reference: str | None = None,
+    comparator_switches: int | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    jobs: int | None = None,
+    backend: str = "local",
+    progress: bool = True,
+    **env_options: Any,
+) -> Comparison:
+    """Play every agent on the same episodes of every env.
+
+    Args:
+        env_ids: By default, where the first saved agent was trained, or two Experts ids.
+        agents: Names as on the command line, or agent objects, in a list or in a dict by the
+            names to show. By default, the usual learners that can play.
+        episodes: How many for each agent: 256 by default, or 1 where each would be the same data.
+        seed: Chooses the episodes. Training seeds count up from it.
+        tune: Also play each learner that has a step size with a tuned one.
+        training_seeds: How many times each RL algorithm is trained.
+        steps: Each training's budget, in place of the preset's.
+        reference: The agent that differences are taken from: "ogd", or else the first.
+        comparator_switches: Also measure regret against the best sequence of experts with at
+            most this many switches.
+        out: A folder to save in and to resume from. "auto" names one after the settings.
+        overwrite: Replace the results in `out`, and start again.
+        jobs: How many jobs run at once, or -1 for one a core. By default 1, and -1 on Ray.
+        backend: "local", or "ray" for an existing cluster.
+        progress: Whether to show a bar on a terminal.
+        **env_options: Options for every env.
+
+    Raises:
+        ValueError: Before any work, for a bad id, option or agent, or a folder that is taken.
+            An agent that fails later raises nothing, and is listed in `failures`.
+
+    >>> study = compare("OCO/Linear-Alternating-v0", "ftl,constant", episodes=2, dim=1)
+    >>> study.summary[["agent", "regret"]].values.tolist()
+    [['ftl', 199.5], ['constant', 0.5]]
+    """
+    workers = Workers(jobs, backend)
+    plan = Plan("compare", episodes, seed, training_seeds, comparator_switches)
+    entrants = None if agents is None else enlist(agents, tune, steps)
+    ids = [env_ids] if isinstance(env_ids, str) else list(dict.fromkeys(env_ids or ()))
+    if not ids:
+        home, needed = home_of(entrants or [])
+        ids, env_options = [home] if home else _default_ids(env_options), needed | env_options
+    venues = [plan.venue(env_id, env_options) for env_id in ids]
+    if entrants is None:
+        names = _usual_learners([plan.problem(venue) for venue in venues])
+        if not env_ids and tuple(ids) == _SHOWCASE and find_spec("stable_baselines3"):
+            names.append("ppo")
+        entrants = enlist(names, tune, steps)
+    names = [entrant.name for entrant in entrants]
+    reference = reference or next((name for name in names if name.lower() == "ogd"), names[0])
+    checks.one_of("reference", reference, names)
+    for venue in venues:
+        for entrant in entrants:
+            plan.add(entrant, [venue], home=venue)
+
+    study = run_plan(plan, workers, out, overwrite, progress)
+    summary = summarise(study.results, reference)
+    comparison = Comparison(**vars(study), summary=summary, reference=reference)
+    comparison.save_outputs({"regret.png": comparison.plot})
+    return comparison
+
+
+def _default_ids(options: dict[str, Any]) -> list[str]:
+    if "data" in options:
+        raise ValueError("name the game that the data is for, such as OCO/Regression-Replay-v0")
+    return ["OCO/Portfolio-Replay-v0"] if {"prices", "relatives"} & set(options) else [*_SHOWCASE]
+
+
+def _usual_learners(problems: list[Problem]) -> list[str]:
+    def suits(name: str, problem: Problem) -> bool:
+        # Without a closed form for the leader, FTL's time grows as T^2.
+        quick = problem.loss.is_linear or problem.loss.strong_convexity or problem.horizon <= 1000
+        return bool(quick or name != "ftl") and not refusal(LEARNERS[name](), problem)
+
+    usual = _USUAL[problems[0].feedback]
+    return [name for name in usual if all(suits(name, problem) for problem in problems)]

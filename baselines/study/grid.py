@@ -1,0 +1,152 @@
+"""The runner that `compare` and `audit` share."""
+
+import io
+import os
+import tempfile
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from matplotlib.figure import Figure
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+from rich.table import Column
+
+from baselines.study.folder import Folder, to_csv, to_frame
+from baselines.study.jobs import Job, Report, short_digest
+from baselines.study.plan import Plan
+from baselines.study.workers import Failure, Workers
+
+#: As `out`, a folder under results/ that is named after the settings.
+AUTOMATIC = "auto"
+Output = Callable[[], pd.DataFrame | Figure]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Study:
+    """What a grid of jobs gave.
+
+    Attributes:
+        results: A row an episode, as `load_results` gives.
+        failures: The error of each job that failed, by the job's title.
+        notes: Caveats on the results, as sentences.
+        folder: Where it was saved, or None.
+        resumed: How many jobs an earlier run had finished.
+        records: The finished evaluations, as they are saved.
+    """
+
+    results: pd.DataFrame
+    failures: dict[str, str]
+    notes: list[str]
+    folder: Path | None
+    resumed: int
+    records: list[dict[str, Any]]
+
+    def save_outputs(self, outputs: dict[str, Output]) -> None:
+        """Make and write those tables and plots that the folder lacks."""
+        if self.folder is None or self.results.empty:
+            return
+        folder = Folder(self.folder)
+        for name, make in ({"results.csv": lambda: self.results} | outputs).items():
+            if not folder.has(name):
+                output = make()
+                folder.write(name, _png(output) if isinstance(output, Figure) else to_csv(output))
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {len(self.results)} rows, {len(self.failures)} failures>"
+
+
+def run_plan(
+    plan: Plan,
+    workers: Workers,
+    out: str | os.PathLike[str] | None,
+    overwrite: bool,
+    progress: bool,
+) -> Study:
+    """Run the jobs that `out` does not hold yet, saving each as it ends."""
+    settings, digests, jobs = plan.settings(), plan.digests(), plan.jobs()
+    if out == AUTOMATIC:
+        out = Path("results", f"{plan.command}-{short_digest([settings, digests])}")
+    with ExitStack() as stack:
+        stack.enter_context(workers.connected())
+        folder = Folder(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
+        run = folder.claim(settings, digests, jobs, overwrite)
+        waiting = [job for job in jobs if not folder.has(job.file)]
+        with _bar(progress, len(jobs), len(jobs) - len(waiting)) as bar:
+            failures = _run(waiting, workers, folder, bar)
+        records = folder.records()
+        notes = list(dict.fromkeys(note for record in records for note in record["notes"]))
+        failed = {job.title: failures[job.file] for job in jobs if job.file in failures}
+        details = {title: failure._asdict() for title, failure in failed.items()}
+        folder.write_run(run | {"notes": notes, "failures": details})
+    return Study(
+        results=to_frame(records),
+        failures={title: failure.message for title, failure in failed.items()},
+        notes=notes,
+        folder=None if out is None else folder.path,
+        resumed=len(jobs) - len(waiting),
+        records=records,
+    )
+
+
+class _Bar:
+    """Counts finished jobs, and the fraction of one that runs in this process."""
+
+    def __init__(self, progress: Progress, total: int, done: int) -> None:
+        self._progress, self._done = progress, done
+        self._task = progress.add_task("running", total=total, completed=done)
+
+    def start(self, job: Job) -> Report:
+        self._progress.update(self._task, description=job.title)
+        return lambda part: self._progress.update(self._task, completed=self._done + 0.99 * part)
+
+    def finish(self, job: Job) -> None:
+        self._done += 1
+        self._progress.update(self._task, completed=self._done, description=job.title)
+
+
+@contextmanager
+def _bar(shown: bool, total: int, done: int) -> Iterator[_Bar]:
+    console = Console(stderr=True)
+    title = TextColumn(
+        "{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=1)
+    )
+    columns = BarColumn(16), TaskProgressColumn(), TimeElapsedColumn(), title
+    progress = Progress(*columns, console=console, transient=True, expand=True)
+    with ExitStack() as stack:
+        if shown and console.is_terminal:
+            stack.enter_context(progress)
+        yield _Bar(progress, total, done)
+
+
+def _run(jobs: list[Job], workers: Workers, folder: Folder, bar: _Bar) -> dict[str, Failure]:
+    """Run the jobs that need nothing, then those whose preparation has succeeded."""
+    failures = {}
+
+    def prepared(job: Job) -> bytes | None:
+        return folder.read(job.needs.file) if job.needs else None
+
+    for second in (False, True):
+        stage = [job for job in jobs if bool(job.needs) == second]
+        ready = [job for job in stage if not job.needs or folder.has(job.needs.file)]
+        with closing(workers.run(ready, prepared, bar.start)) as outcomes:
+            for job, outcome in outcomes:
+                if isinstance(outcome, Failure):
+                    failures[job.file] = outcome
+                else:
+                    folder.discard_outputs()
+                    folder.write(job.file, outcome)
+                bar.finish(job)
+    return failures
+
+
+def _png(figure: Figure) -> bytes:
+    content = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure.savefig(content, format="png")
+    return content.getvalue()

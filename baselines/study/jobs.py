@@ -1,0 +1,172 @@
+"""The units of work. Each is a pure function of its fields, and yields the content of one file."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import baselines
+from baselines.study.entrants import Entrant
+from baselines.study.tuning import practice_options, tune
+from baselines.study.venues import Venue
+from oco_gym import evaluate
+from oco_gym.evaluation.plots import Curve
+
+#: Takes the fraction of a job that is done.
+Report = Callable[[float], object]
+
+
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    """Train an RL agent or tune a learner. Every play of that agent shares the file."""
+
+    venue: Venue
+    entrant: Entrant
+    seed: int
+    needs = None
+
+    @property
+    def title(self) -> str:
+        """What the job does, in a few words."""
+        verb = "tuning" if self.entrant.tuned else "training"
+        return f"{verb} {self.entrant.source} on {self.venue.env_id}, seed {self.seed}"
+
+    @property
+    def file(self) -> str:
+        """Its path inside the study's folder."""
+        entrant = self.entrant
+        words = entrant.source, self.venue.env_id, f"seed{self.seed}"
+        stem = _stem(words, entrant.arguments, self.venue.recipe())
+        return f"jobs/tuned-{stem}.json" if entrant.tuned else f"agents/{stem}.zip"
+
+    def run(self, prepared: None, report: Report | None) -> bytes:
+        """The saved agent, or the tuned arguments as JSON."""
+        entrant, env_id, options = self.entrant, self.venue.env_id, self.venue.enter()
+        if entrant.tuned:
+            learner: Any = tune(entrant.build, env_id, self.seed, **options)
+            return json.dumps({"step_size": learner.step_size}).encode()
+        options = practice_options(env_id, **options) | entrant.arguments
+        agent = baselines.rl.train(
+            env_id, entrant.source, self.seed, progress=report or False, **options
+        )
+        with tempfile.TemporaryDirectory() as folder:
+            agent.save(path := Path(folder, "agent.zip"))
+            return path.read_bytes()
+
+
+@dataclass(frozen=True, eq=False)
+class Play:
+    """Evaluate one agent at one venue, after the preparation that it `needs`."""
+
+    venue: Venue
+    entrant: Entrant
+    needs: Preparation | None
+    episodes: int
+    seed: int
+    comparator_switches: int | None
+
+    @property
+    def training_seed(self) -> int | None:
+        """The seed of the agent, if the study trains it."""
+        return self.needs.seed if self.needs and not self.entrant.tuned else None
+
+    @property
+    def title(self) -> str:
+        """What the job does, in a few words."""
+        seed = "" if self.training_seed is None else f", seed {self.training_seed}"
+        return f"{self.entrant.name} on {self.venue.env_id}, horizon {self.venue.horizon}{seed}"
+
+    @property
+    def file(self) -> str:
+        """Its path inside the study's folder."""
+        words = self.entrant.name, self.venue.env_id
+        return f"jobs/{_stem(words, self.venue.horizon, self.training_seed)}.json"
+
+    def run(self, prepared: bytes | None, report: Report | None) -> bytes:
+        """The job's record as JSON: `labels`, `figures` an episode, the mean `curve`, `notes`."""
+        venue, entrant, options = self.venue, self.entrant, self.venue.enter()
+        if prepared and not entrant.tuned:
+            entrant = replace(entrant, kind="file", content=prepared)
+        agent = entrant.build(**json.loads(prepared) if prepared and entrant.tuned else {})
+        with _one_torch_thread():
+            result = evaluate(
+                entrant.guarded(agent),
+                venue.env_id,
+                self.episodes,
+                self.seed,
+                comparator_switches=self.comparator_switches,
+                **options,
+            )
+        trained = agent.metadata if entrant.kind == "file" and "env_id" in agent.metadata else {}
+        record = {
+            "labels": {
+                "env": venue.env_id,
+                "agent": entrant.name,
+                "horizon": venue.horizon,
+                "constants": result.constants,
+                "step_size": agent.step_size if isinstance(agent, baselines.Stepped) else None,
+                "training_seed": self.training_seed,
+                "trained_on": trained.get("env_id"),
+                "trained_horizon": trained.get("horizon"),
+                "trained_reward": trained.get("options", {}).get("reward"),
+            },
+            "figures": result.to_frame().to_dict("list"),
+            "curve": [part.tolist() for part in Curve.of(result.rounds, result.regret_curve)],
+            "notes": self._changes(trained) if trained and self.entrant.kind == "file" else [],
+        }
+        return json.dumps(record).encode()
+
+    def _changes(self, trained: dict[str, Any]) -> list[str]:
+        """How this venue differs from the one that a saved agent was trained at."""
+        venue, name = self.venue, self.entrant.name
+        options = venue.registration | venue.options
+        pairs = {
+            "on": (trained["env_id"], venue.env_id),
+            "at horizon": (trained["horizon"], venue.horizon),
+            "with reward": (trained["options"].get("reward"), options.get("reward", "loss")),
+        }
+        notes = [
+            f"{name} was trained {word} {then} and played {word} {now}."
+            for word, (then, now) in pairs.items()
+            if then != now
+        ]
+        held_out = (trained["options"].get("split"), options.get("split")) == ("train", "test")
+        if trained["env_id"] == venue.env_id and options["adversary"] == "Replay" and not held_out:
+            notes.append(f"{name} may have been trained on the rows that it is evaluated on.")
+        return notes
+
+
+Job = Preparation | Play
+
+
+def short_digest(value: Any) -> str:
+    """Eight characters that stand for a JSON value."""
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:8]
+
+
+def _stem(words: tuple[str, ...], *more: Any) -> str:
+    """A file name that is readable, safe on every system, and unique to its arguments."""
+    readable = "-".join(re.findall(r"[A-Za-z0-9_]+", " ".join(words).replace("OCO/", "")))
+    return f"{readable[:80]}-{short_digest([words, more])}".lstrip("-")
+
+
+@contextmanager
+def _one_torch_thread() -> Iterator[None]:
+    """The number of threads changes rounding, and would make results depend on the backend."""
+    if (torch := sys.modules.get("torch")) is None:
+        yield
+        return
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)

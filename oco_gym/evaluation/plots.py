@@ -1,0 +1,116 @@
+"""Regret curves. Figures are plain objects: nothing here touches pyplot's state."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import StrMethodFormatter
+
+from oco_gym import checks
+from oco_gym.compiled import Array
+from oco_gym.evaluation.result import Result
+from oco_gym.evaluation.statistics import estimate
+
+_CURVES = {"regret": "regret", "dynamic_regret": "dynamic regret", "loss": "total loss"}
+_DASHES = ("-", "--", "-.")
+
+
+class Curve(NamedTuple):
+    """A mean after each of some rounds, and the half-width of its 95% interval."""
+
+    rounds: Array
+    mean: Array
+    margin: Array
+
+    @classmethod
+    def of(cls, rounds: Any, samples: Array) -> "Curve":
+        """The curve of independent `samples`, shaped (samples, len(rounds))."""
+        mean, _, high = np.array([estimate(column) for column in samples.T]).T
+        return cls(np.asarray(rounds), mean, np.nan_to_num(high - mean))
+
+
+def plot_regret(
+    results: Mapping[str, Result], figure: str = "regret", axes: Axes | None = None
+) -> Figure:
+    """Draw each agent's mean curve with its 95% band, in one panel an env.
+
+    Args:
+        results: Results by the names to show.
+        figure: "regret", "dynamic_regret" or "loss".
+        axes: Draw everything here, and not on a new figure.
+
+    Returns:
+        The figure, ready for `savefig`.
+    """
+    label = _CURVES[checks.one_of("figure", figure, _CURVES)]
+    if not results:
+        raise ValueError("there are no results to plot")
+    panels: dict[str, dict[str, Curve]] = {}
+    for name, result in results.items():
+        curve = Curve.of(result.rounds, getattr(result, f"{figure}_curve"))
+        panels.setdefault(result.env_id if axes is None else "", {})[str(name)] = curve
+    if axes is None:
+        return plot_curves(panels, label)
+    _draw(axes, panels[""], list(panels[""]), label)
+    return axes.figure.figure
+
+
+def plot_curves(panels: Mapping[str, Mapping[str, Curve]], label: str = "regret") -> Figure:
+    """Draw curves, given by panel title and then by name. A name has one style throughout."""
+    names = list(dict.fromkeys(name for curves in panels.values() for name in curves))
+    figure, grid = titled_panels(list(panels), height=max(3.6, 0.8 + 0.24 * len(names)))
+    for axes, curves in zip(grid, panels.values(), strict=True):
+        _draw(axes, curves, names, label)
+    return figure
+
+
+def titled_panels(titles: Sequence[str], height: float = 3.6) -> tuple[Figure, list[Axes]]:
+    """A figure with a panel a title, two to a row."""
+    columns, rows = min(len(titles), 2), (len(titles) + 1) // 2
+    width = 7.5 if columns == 1 else 13.0
+    figure = Figure(figsize=(width, height * rows), dpi=110, layout="constrained")
+    grid = [figure.add_subplot(rows, columns, place + 1) for place in range(len(titles))]
+    for axes, title in zip(grid, titles, strict=True):
+        axes.set_title(textwrap.fill(title, 50), parse_math=False, loc="left")
+    return figure, grid
+
+
+def line_style(index: int) -> dict[str, Any]:
+    """Thirty distinct styles. Dashes keep a line visible where another lies on it."""
+    return {"color": f"C{index % 10}", "linestyle": _DASHES[index % 3], "linewidth": 1.8}
+
+
+def finish(axes: Axes, lines: Sequence[tuple[str, Artist]], finals: Sequence[float]) -> None:
+    """Scale the y axis so that all `finals` can be told apart, and add a legend of plain text."""
+    sizes = np.sort(np.abs(finals))
+    small = max(sizes[len(sizes) // 4], 1e-4 * sizes[-1])
+    if sizes[-1] > 15 * small:
+        axes.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(small)), linscale=1.5)
+        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        axes.set_ylabel(f"{axes.get_ylabel()} (log scale away from 0)")
+    axes.axhline(0, color="0.4", linewidth=0.8, zorder=1)
+    axes.autoscale(axis="y")
+    axes.grid(alpha=0.25)
+    axes.spines[["top", "right"]].set_visible(False)
+    handles = [line for _, line in lines]
+    legend = axes.legend(
+        handles, ["-"] * len(lines), loc="upper left", bbox_to_anchor=(1, 1), frameon=False
+    )
+    # Set afterwards, since matplotlib hides labels that begin with "_" and typesets "$...$".
+    for text, (name, _) in zip(legend.get_texts(), lines, strict=True):
+        text.set(text=textwrap.fill(name, 30), parse_math=False, fontsize=9)
+
+
+def _draw(axes: Axes, curves: Mapping[str, Curve], names: list[str], label: str) -> None:
+    lines = []
+    for name in sorted(curves, key=lambda name: -curves[name].mean[-1]):
+        rounds, mean, margin = (np.append(0, values) for values in curves[name])
+        style = line_style(names.index(name))
+        axes.fill_between(rounds, mean - margin, mean + margin, fc=style["color"], alpha=0.15)
+        lines.append((f"{name}: {mean[-1]:.4g}", axes.plot(rounds, mean, **style)[0]))
+    axes.set(xlabel="round", ylabel=label, xmargin=0)
+    finish(axes, lines, [curve.mean[-1] for curve in curves.values()])
