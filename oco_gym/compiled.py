@@ -1,6 +1,7 @@
 """The kernel decorator, and the array kernels that several parts share.
 
-A kernel may call only kernels of its own file: numba's cache does not notice edits elsewhere.
+A kernel may call only kernels of its own file, because numba's cache does not notice edits
+elsewhere; `oco_gym.fused` is the one exception and keys its cache itself.
 Kernels are serial, so that they survive a fork.
 """
 
@@ -53,19 +54,28 @@ def row_dots(left: Array, right: Array) -> Array:
 
 @kernel
 def _accumulate(steps: Array, total: Array, out: Array) -> None:
-    carry = total.ravel()
     for k in range(len(steps)):
-        step, result = steps[k].ravel(), out[k].ravel()
-        for i in range(carry.size):
-            carry[i] += step[i]
-            result[i] = carry[i]
+        for i in range(len(total)):
+            out[k, i] = total[i] = total[i] + steps[k, i]
 
 
 def accumulate(steps: Array, total: Array) -> Array:
     """Add the `steps` to `total` in turn, in place, and return the total after each."""
-    out = np.empty(steps.shape)
-    _accumulate(steps, total, out)
-    return out
+    out = np.empty((len(steps), total.size))
+    _accumulate(steps.reshape(out.shape), total.ravel(), out)
+    return out.reshape(steps.shape)
+
+
+@kernel
+def copy_into(source: NDArray[Any], out: NDArray[Any]) -> None:
+    """Copy between C-contiguous arrays.
+
+    On some processors memcpy is ten times slower between arrays a multiple of 4 kB long, as those
+    of a batch of 1024 games are.
+    """
+    source, out = source.ravel(), out.ravel()
+    for i in range(out.size):
+        out[i] = source[i] * 1
 
 
 @kernel

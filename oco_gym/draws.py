@@ -44,27 +44,38 @@ def _uniform(keys: Keys, label: int, first: int, out: Array) -> None:
                 out[k, i, j] = _unit(_mix(state, j))
 
 
-_BYTE_SIGNS = 2.0 * np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1) - 1
+@kernel
+def _coins(keys: Keys, label: int, first: int, chances: Array, out: Array) -> None:
+    for k in range(len(out)):
+        _uniform(keys, label, first + k, out[k : k + 1])
+        plane, limits = out[k].ravel(), chances.ravel()
+        for n in range(plane.size):
+            plane[n] = 1.0 if plane[n] < limits[n] else 0.0
+
+
+_BYTE_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
 
 
 @kernel
 def _signs(keys: Keys, label: int, first: int, scale: float, centre: Array, out: Array) -> None:
     rounds, games, width = out.shape
-    flat, middle, table = out.ravel(), centre.ravel(), _BYTE_SIGNS.ravel()
+    middle = centre.ravel()
+    # Bits go to bytes eight at a time. A row's last eight may spill into the next row.
+    flags = np.empty(games * width + 8, np.uint8)
     for k in range(rounds):
         for i in range(games):
             state = _mix(keys[i], label + first + k)
-            bits, at = state, np.uint64((k * games + i) * width)
+            bits = state
             for j in range(0, width, 8):
                 if j and j % 64 == 0:
                     bits = _mix(state, j)
-                byte = (bits & np.uint64(255)) * np.uint64(8)
-                for b in range(min(8, width - j)):
-                    flat[at + np.uint64(j + b)] = scale * table[byte + np.uint64(b)]
+                byte, at = bits & np.uint64(255), np.uint64(i * width + j)
+                for b in range(8):
+                    flags[at + np.uint64(b)] = _BYTE_BITS[byte, b]
                 bits >>= np.uint64(8)
         plane = out[k].ravel()
-        for n in range(middle.size):
-            plane[n] += middle[n]
+        for n in range(plane.size):
+            plane[n] = (scale if flags[n] else -scale) + (middle[n] if middle.size else 0.0)
 
 
 @kernel
@@ -103,6 +114,10 @@ class Draws:
     def uniform(self, label: str, width: int, rounds: range | None = None) -> Array:
         """Uniform on (0, 1)."""
         return self._fill(_uniform, label, width, rounds)
+
+    def coins(self, label: str, chances: Array, rounds: range) -> Array:
+        """1 with the `chances` (games, width), and otherwise 0."""
+        return self._fill(_coins, label, chances.shape[1], rounds, chances)
 
     def signs(
         self,

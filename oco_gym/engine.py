@@ -5,26 +5,26 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
+from oco_gym import fused
 from oco_gym.adversaries import Oblivious
-from oco_gym.compiled import Array, all_finite, kernel
+from oco_gym.compiled import Array, all_finite
 from oco_gym.draws import Draws, Keys
-from oco_gym.ledger import DYNAMIC_REGRET, LOSS, PAID, REGRET, Ledger
-from oco_gym.observations import Observation, Observer
+from oco_gym.ledger import (
+    DYNAMIC_REGRET,
+    LOSS,
+    REGRET,
+    REGRET_FALL,
+    REGRET_GAP,
+    TOTAL_PAID,
+    Ledger,
+    settle,
+)
+from oco_gym.observations import Observer
 from oco_gym.spec import Spec
 
-_PAID, _REGRET, _REGRET_FALL = range(3)
-
-
-@kernel
-def _settle(loss: Array, accounts: Array, figures: Array) -> None:
-    """Charge `loss` to the `accounts`, and turn the comparators' totals into regrets."""
-    for i in range(len(loss)):
-        paid = accounts[_PAID, i] + loss[i]
-        regret = paid - figures[REGRET, i]
-        figures[LOSS, i], figures[REGRET, i], figures[PAID, i] = loss[i], regret, paid
-        figures[DYNAMIC_REGRET, i] = paid - figures[DYNAMIC_REGRET, i]
-        accounts[_REGRET_FALL, i] = accounts[_REGRET, i] - regret
-        accounts[_PAID, i], accounts[_REGRET, i] = paid, regret
+# glibc hands freed memory back to the system unless it has seen a larger block freed, and the
+# page faults of taking it again each round double a large batch's time. This is never touched.
+np.empty(30 << 20, np.uint8)
 
 
 def as_points(action: Any, shape: tuple[int, ...]) -> Array:
@@ -44,78 +44,99 @@ def as_points(action: Any, shape: tuple[int, ...]) -> Array:
 class Engine:
     """One episode for each key. No row depends on another.
 
-    After `play`, the round's arrays are attributes. They are new each round and the engine does
-    not read them in later rounds, so a caller may hand them out.
+    After `play`, the round's arrays are attributes. No two rounds share memory and the engine
+    does not read a round's arrays again, so a caller may hand them out.
+
+    Args:
+        spec: The game.
+        keys: The episodes' random keys.
+        observed: Whether to build observations.
+        single: Whether there is one game, and actions and attributes lack the axis of games.
 
     Attributes:
         t: The rounds played.
         x: The points played (games, dim).
-        loss: Their losses.
-        gradient: Their gradients.
+        gradient: The gradients there.
         outcome: The adversary's outcomes (games, width).
         figures: Loss, regret, dynamic regret, regret gap and total loss, shaped (5, games).
-        paid: The total loss so far. This one changes in place.
+        observation: The observations, also before the first round.
     """
 
-    def __init__(self, spec: Spec, keys: Keys, observed: bool = True) -> None:
+    def __init__(self, spec: Spec, keys: Keys, observed: bool = True, single: bool = False) -> None:
         problem = spec.batched(len(keys))
         self.spec, self.horizon, self.games, self.t = spec, problem.horizon, len(keys), 0
-        self._family, self._domain = problem.loss, problem.domain
+        self._family, self._single, self._full = problem.loss, single, problem.feedback == "full"
+        self._shape = (self.games, problem.dim)[single:]
         self._ledger = Ledger(problem.loss, self.games, problem.horizon, spec.tolerance)
         self._adversary = spec.adversary.started(Draws(keys))
         self._accounts = np.zeros((3, self.games))
-        self._outcomes = self._figures = np.empty(0)
-        self._block_start = self._block_end = 0
         self._played_deviation = np.zeros(self.games)
         self._previous: Array | None = None
-        self._tracks_shift = True
-        self._full = problem.feedback == "full"
-        if observed:
-            self.observer = Observer(problem, spec.trusted)
+        self._observer = Observer(problem, spec.trusted) if observed else None
+        self.observation: Any = self._observer and self._shaped(self._observer.blank())
+        self._recipe = fused.recipe(problem.loss) if problem.oblivious else None
+        self._block_start = self._block_end = 0
 
     @property
     def paid(self) -> Array:
-        return self._accounts[_PAID]
+        """The total loss so far, shaped (games,). It changes in place."""
+        return self._accounts[TOTAL_PAID]
 
-    def play(self, x: Array) -> None:
-        """Play a round at the projections of `x`, which is from `as_points` and is overwritten."""
-        self._domain.project_in_place(x)
+    def play(self, action: Any) -> None:
+        """Play a round at the projections of `action`. A bad action changes nothing."""
+        if self._recipe is None:
+            return self._play_by_parts(action)
+        if type(action) is not np.ndarray or action.shape != self._shape:
+            action = as_points(action, self._shape)
         if self.t == self._block_end:
-            self._next_block(x)
-        k = self.t - self._block_start
-        self.x, self.outcome, self.figures = x, self._outcomes[k], self._figures[k]
-        self.loss, self.gradient = self._family.evaluate(x, self.outcome)
-        _settle(self.loss, self._accounts, self.figures)
+            self._next_block()
+        block = self._block
+        k, x, gradient, outcome, figures, observation = next(block.rounds)
+        try:
+            x[...] = action
+            played = block.play(k)
+        except (TypeError, ValueError):
+            played = False
+        if not played:
+            block.seek(k)
+            as_points(action, self._shape)
         self.t += 1
-        if self._tracks_shift:
+        self.x, self.gradient = x, gradient
+        self.outcome, self.figures = outcome, figures
+        if observation is not None:
+            self.observation = observation
+        elif self._observer is not None:
+            self._observe(self._observer)
+        if self.t == 1:
             self._track_shift()
 
-    def observe(self) -> Observation:
-        """The observations after this round. Call it once a round."""
-        return self.observer.observe(self.t, self.x, self.loss, self.gradient, self.outcome)
-
     def rewards(self) -> Array:
-        """This round's rewards, as a new array."""
+        """This round's rewards as a new array, shaped (games,)."""
         if self.spec.reward == "loss":
-            return -self.loss
-        return self._accounts[_REGRET_FALL].copy()
+            return -self.figures[LOSS]
+        return self._accounts[REGRET_FALL].copy()
 
     def info(self) -> dict[str, Any]:
-        """What `info` may show of this round, with a row a game."""
-        figures = self.figures
-        info = self._named((figures[0], figures[1], figures[2], figures[3]), ...)
-        return info | self.summary() if self.t == self.horizon and self._full else info
-
-    def row_info(self, row: int, summary: dict[str, Array] | None = None) -> dict[str, Any]:
-        """One game's `info`. A caller with many rows passes the last round's `summary` in."""
-        info = self._named(self.figures[:PAID, row].tolist(), row)
-        if self.t == self.horizon and self._full:
-            for name, values in (summary or self.summary()).items():
-                info[name] = values[row] if values.ndim > 1 else values.item(row)
+        """What `info` may show of this round."""
+        figures = self.figures.tolist() if self._single else self.figures
+        info = {
+            "loss": figures[LOSS],
+            "regret": figures[REGRET],
+            "dynamic_regret": figures[DYNAMIC_REGRET],
+            "regret_gap": figures[REGRET_GAP],
+            "x": self.x,
+            "gradient": self.gradient,
+            "outcome": self.outcome,
+        }
+        if not self._full:
+            del info["gradient"], info["outcome"]
+        elif self.t == self.horizon:
+            summary = self.summary()
+            info |= split_rows(summary)[0] if self._single else summary
         return info
 
     def summary(self) -> dict[str, Array]:
-        """The figures of the whole episode, after its last round."""
+        """The figures of the whole episode after its last round, with a row a game."""
         summary = self._ledger.summary()
         summary["played_deviation"] = self._played_deviation.copy()
         if self._family.constant_shift:
@@ -125,24 +146,37 @@ class Engine:
             summary["pseudo_regret"] = self.paid - self._ledger.hindsight.total(optimum)
         return summary
 
-    def _named(self, figures: Any, rows: Any) -> dict[str, Any]:
-        loss, regret, dynamic_regret, regret_gap = figures
-        info = {
-            "loss": loss,
-            "regret": regret,
-            "dynamic_regret": dynamic_regret,
-            "regret_gap": regret_gap,
-            "x": self.x[rows],
-        }
-        if self._full:
-            info["gradient"], info["outcome"] = self.gradient[rows], self.outcome[rows]
-        return info
+    def _play_by_parts(self, action: Any) -> None:
+        """The general round, which calls each part in turn."""
+        x = self._rows(as_points(action, self._shape))
+        self._family.domain.project_in_place(x)
+        if self.t == self._block_end:
+            self._next_block(x)
+        k = self.t - self._block_start
+        outcome, figures = self._outcomes[k], self._figures[k]
+        figures[LOSS], gradient = self._family.evaluate(x, outcome)
+        if self.spec.foreign:
+            gradient = np.array(gradient, np.float64, order="C")
+            if not (all_finite(figures[LOSS]) and all_finite(gradient)):
+                raise ValueError(
+                    f"{type(self._family).__name__} gave a loss or gradient of NaN or inf"
+                )
+        settle(self._accounts, figures)
+        self.t += 1
+        if self._single:
+            x, gradient, outcome, figures = x[0], gradient[0], outcome[0], figures[:, 0]
+        self.x, self.gradient, self.outcome, self.figures = x, gradient, outcome, figures
+        if self.t == 1 or not self._family.constant_shift:
+            self._track_shift()
+        if self._observer is not None:
+            self._observe(self._observer)
 
-    def _next_block(self, x: Array) -> None:
+    def _next_block(self, x: Any = None) -> None:
+        """Get outcomes from the adversary, and the comparators' totals for them."""
         if self.t == self.horizon:
             raise ResetNeeded(f"the episode ended at round {self.horizon}; call reset()")
         adversary, spec = self._adversary, self.spec
-        shape: tuple[int, ...] = (self.games, self._family.width)
+        shape: tuple[int, ...] = self.games, self._family.width
         if isinstance(adversary, Oblivious):
             rounds = adversary.block(self.t + 1)
             outcomes, shape = adversary.outcomes(rounds), (len(rounds), *shape)
@@ -150,18 +184,45 @@ class Engine:
             outcomes = adversary.respond(self.t + 1, x.copy() if spec.foreign else x)
         if spec.vets:
             outcomes = spec.vetted(outcomes, shape)
-        self._outcomes = outcomes.reshape(-1, *shape[-2:])
-        self._figures = self._ledger.extend(self._outcomes)
-        self._block_start, self._block_end = self.t, self.t + len(self._outcomes)
+        self._outcomes = outcomes = outcomes.reshape(-1, *shape[-2:])
+        self._figures = self._ledger.extend(outcomes)
+        self._block_start, self._block_end = self.t, self.t + len(outcomes)
+        if self._recipe is not None:
+            self._block = fused.Block(
+                self._recipe, self._accounts, outcomes, self._figures, self._observer, self._single
+            )
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_block" in state:
+            self._block.seek(self.t - self._block_start)
+
+    def _observe(self, observer: Observer) -> None:
+        arrays = self.x, self.gradient, self.outcome
+        x, gradient, outcome = map(self._rows, arrays) if self._single else arrays
+        loss = self.figures[:1] if self._single else self.figures[LOSS]
+        self.observation = self._shaped(observer.observe(x, loss, gradient, outcome))
 
     def _track_shift(self) -> None:
         """Add the squared change of the gradient at the point played."""
-        family, change = self._family, self.gradient
+        family, change = self._family, self._rows(self.gradient)
         if self._previous is not None:
-            change = change - family.evaluate(self.x, self._previous)[1]
+            change = change - family.evaluate(self._rows(self.x), self._previous)[1]
         self._played_deviation += family.squared_norms(change)
         if family.constant_shift:
             # From round 2 on this equals the deviation, which `summary` adds.
-            self._played_deviation -= family.deviation(self.outcome[None], None)[0]
-            self._tracks_shift = False
-        self._previous = self.outcome.copy()
+            self._played_deviation -= self._ledger.opening_deviation
+        else:
+            self._previous = self._rows(self.outcome).copy()
+
+    def _rows(self, array: Any) -> Any:
+        return array[None] if self._single else array
+
+    def _shaped(self, rows: Any) -> Any:
+        return rows[0] if self._single else rows
+
+
+def split_rows(info: dict[str, Array]) -> list[dict[str, Any]]:
+    """A dict for each game, with Python floats for its scalars."""
+    columns = [values.tolist() if values.ndim == 1 else values for values in info.values()]
+    return [dict(zip(info, row, strict=True)) for row in zip(*columns, strict=False)]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 #: The last round's gap is below this times max(1, |total loss|).
 FINAL_GAP = 1e-6
-_SOLVER_GAP = 1e-8
+_SOLVER_GAP, _LAST_SOLVE_GAP = 1e-8, 1e-9  # what the solver aims at: relative, absolute
 _SOLVE_GROWTH = 1.25
 _NEWTON_AT_ONCE, _NEWTON_AT_ALL = 64, 2000  # largest dims
 _CHUNK = 1 << 19  # numbers that the solver works on at a time
@@ -118,11 +118,14 @@ class CertifiedHindsight(Hindsight):
 
     def _solve(self, rows: NDArray[np.intp]) -> None:
         width = self._loss.width
+        tolerance = self._tolerance or math.inf
+        if self._seen == self._horizon:
+            tolerance = min(tolerance, _LAST_SOLVE_GAP)
         at_a_time = max(1, _CHUNK // (max(self._stored, width) * width))
         for first in range(0, len(rows), at_a_time):
             some = rows[first : first + at_a_time]
             history = self._history[some, : self._stored]
-            solution = solve(self._loss, history, self._point[some], self._tolerance or math.inf)
+            solution = solve(self._loss, history, self._point[some], tolerance)
             self._point[some], self._value[some], self._gradient[some] = solution
 
 
@@ -164,7 +167,11 @@ class _TotalLoss:
 
     def hessian(self, x: Array) -> Array:
         assert self.loss.total_hessian is not None
-        return self.loss.total_hessian(x, self.history) + self.ridge * np.eye(x.shape[1])
+        matrix = self.loss.total_hessian(x, self.history)
+        # A little damping keeps the point still where the loss is flat; else rounding would steer.
+        diagonal = np.einsum("gii->gi", matrix)
+        diagonal += 1e-9 * diagonal + self.ridge
+        return matrix
 
     def select(self, rows: NDArray[np.bool_]) -> _TotalLoss:
         return _TotalLoss(self.loss, self.history[rows], self.ridge)

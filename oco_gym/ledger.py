@@ -8,6 +8,8 @@ from oco_gym.losses import Loss
 #: Rows of a round's figures. The ledger fills in what the player's total is compared with.
 FIGURES = 5
 LOSS, REGRET, DYNAMIC_REGRET, REGRET_GAP, PAID = range(FIGURES)
+#: Rows of the player's accounts.
+TOTAL_PAID, LAST_REGRET, REGRET_FALL = range(3)
 _LEAST, _DEVIATION, _PATH = range(3)
 
 
@@ -17,12 +19,23 @@ def _tally(
 ) -> None:
     for k in range(len(out)):
         for i in range(out.shape[2]):
-            totals[_LEAST, i] += minima[k, i]
-            totals[_DEVIATION, i] += shifts[k, i]
             totals[_PATH, i] += np.sqrt(moves[k, i])
-            out[k, REGRET, i] = best[k, i]
-            out[k, DYNAMIC_REGRET, i] = totals[_LEAST, i]
-            out[k, REGRET_GAP, i] = gap[k, i]
+        for i in range(out.shape[2]):
+            totals[_DEVIATION, i] += shifts[k, i]
+            out[k, DYNAMIC_REGRET, i] = totals[_LEAST, i] = totals[_LEAST, i] + minima[k, i]
+            out[k, REGRET, i], out[k, REGRET_GAP, i] = best[k, i], gap[k, i]
+
+
+@kernel
+def settle(accounts: Array, figures: Array) -> None:
+    """Charge the round's loss to the `accounts`, and turn the comparators' totals into regrets."""
+    for i in range(figures.shape[1]):
+        paid = accounts[TOTAL_PAID, i] + figures[LOSS, i]
+        regret = paid - figures[REGRET, i]
+        figures[REGRET, i], figures[PAID, i] = regret, paid
+        figures[DYNAMIC_REGRET, i] = paid - figures[DYNAMIC_REGRET, i]
+        accounts[REGRET_FALL, i] = accounts[LAST_REGRET, i] - regret
+        accounts[TOTAL_PAID, i], accounts[LAST_REGRET, i] = paid, regret
 
 
 @kernel
@@ -57,11 +70,13 @@ class Ledger:
         start = path[0] if self._last_minimizer is None else self._last_minimizer
         moves = squared_steps(path, start)
         shifts = loss.deviation(outcomes, self._last_outcome)
+        if not self._seen:
+            self.opening_deviation = shifts[0]
         figures = np.empty((rounds, FIGURES, games))
         _tally(best, gap, minima.reshape(rounds, games), shifts, moves, self._totals, figures)
         _scatter(loss.signature(rows).reshape(rounds, -1), self._seen, self._mean, self._scatter)
         self._seen += rounds
-        self._last_outcome, self._last_minimizer = outcomes[-1].copy(), path[-1]
+        self._last_outcome, self._last_minimizer = +outcomes[-1], path[-1]
         return figures
 
     def summary(self) -> dict[str, Array]:

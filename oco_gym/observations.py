@@ -12,25 +12,42 @@ from oco_gym.running import RunningConstants
 Observation = NDArray[np.float32]
 
 
-@kernel
-def _summarise(
-    t: int, gradient: Array, x: Array, fixed: Array, bound: Array, total: Array, out: Observation
-) -> None:
-    """Write t/T, the gradient, the summed gradient over sqrt(t), and the point.
+# An observer's state is one flat array, since each argument of a kernel costs time: these
+# numbers, the domain's centre, each game's gradient bound, and each game's summed gradient.
+_ROUND, _HORIZON, _POINT_SCALE, _CENTRING, _NUMBERS = range(5)
 
-    `fixed` holds the domain's centre, then the horizon and the scale of a point.
-    """
+
+@kernel
+def summarise(gradient: Array, x: Array, state: Array, out: Observation) -> None:
+    """Count a round, and write t/T, the gradient, the summed gradient over sqrt(t), the point."""
     games, dim = x.shape
-    progress, point_scale, root_dim = t / fixed[dim], fixed[dim + 1], math.sqrt(dim)
-    fade = 1 / math.sqrt(t)
+    centre, bound = state[_NUMBERS:], state[_NUMBERS + dim :]
+    total = state[_NUMBERS + dim + games :]
+    state[_ROUND] += 1
+    progress, fade = state[_ROUND] / state[_HORIZON], 1 / math.sqrt(state[_ROUND])
+    point_scale, root_dim, centring = state[_POINT_SCALE], math.sqrt(dim), state[_CENTRING]
+    # Unsigned indices spare numba's test for negative ones.
+    width, one = np.uint64(dim), np.uint64(1)
+    steps = gradient.ravel()
+    if centring:
+        steps = steps.copy()
+        for i in range(games):
+            mean, row = 0.0, np.uint64(i * dim)
+            for j in range(width):
+                mean += steps[row + j]
+            for j in range(width):
+                steps[row + j] -= mean / dim
+    for n in range(steps.size):
+        total[n] += steps[n]
     for i in range(games):
-        scale = root_dim / bound[i]
+        scale, row = root_dim / bound[i], np.uint64(i * dim)
         out[i, 0] = progress
-        for j in range(dim):
-            total[i, j] += gradient[i, j]
-            out[i, 1 + j] = scale * gradient[i, j]
-            out[i, 1 + dim + j] = scale * fade * total[i, j]
-            out[i, 1 + 2 * dim + j] = point_scale * (x[i, j] - fixed[j])
+        for j in range(width):
+            out[i, one + j] = scale * steps[row + j]
+        for j in range(width):
+            out[i, one + width + j] = scale * fade * total[row + j]
+        for j in range(width):
+            out[i, one + width + width + j] = point_scale * (x[i, j] - centre[j])
 
 
 class Observer:
@@ -39,6 +56,11 @@ class Observer:
     Gradients are scaled by sqrt(dim)/G, and points, taken from the centre, by sqrt(dim)/radius.
     Under bandit feedback the scaled loss times the scaled point stands in for the gradient, and
     the scaled loss is appended.
+
+    Attributes:
+        plain: Whether `summarise` makes the whole observation.
+        state: Its state.
+        shape: The shape that it fills.
     """
 
     def __init__(self, problem: Problem, trusted: bool) -> None:
@@ -47,14 +69,16 @@ class Observer:
         self._bandit = problem.feedback == "bandit"
         needed = ("loss_floor", "loss_ceiling") if self._bandit else ("gradient_bound",)
         self._constants = RunningConstants(problem, needed)
-        self._bound = self._constants.values.gradient_bound
-        if self._bandit:
-            self._bound = np.full(games, domain.radius)
         self._point_scale = math.sqrt(domain.dim) / domain.radius
-        self._fixed = np.append(domain.centre, [problem.horizon, self._point_scale])
-        self._total = np.zeros((games, domain.dim))
-        self._shape = (games, 1 + 3 * domain.dim + self._bandit)
-        self._plain = trusted and problem.observation == "summary"
+        self._bounds = slice(_NUMBERS + domain.dim, _NUMBERS + domain.dim + games)
+        self.state = np.zeros(self._bounds.stop + games * domain.dim)
+        self.state[:_NUMBERS] = 0, problem.horizon, self._point_scale, domain.is_simplex
+        self.state[_NUMBERS : self._bounds.start] = domain.centre
+        bound = self._constants.values.gradient_bound
+        self.state[self._bounds] = domain.radius if self._bandit else bound
+        self.shape = (games, 1 + 3 * domain.dim + self._bandit)
+        self._unvaried = trusted and problem.observation == "summary"
+        self.plain = self._unvaried and not self._bandit
         self._window = self.blank()
         if problem.observation == "leader":
             self._leader = problem.loss.hindsight(games, problem.horizon)
@@ -63,20 +87,18 @@ class Observer:
         """The observation before the first round."""
         return np.zeros((self._problem.games, self._problem.observation_size), np.float32)
 
-    def observe(
-        self, t: int, x: Array, loss: Array, gradient: Array, outcome: Array
-    ) -> Observation:
-        """A new array with the observation after round `t`."""
+    def observe(self, x: Array, loss: Array, gradient: Array, outcome: Array) -> Observation:
+        """A new array with the observation after the next round."""
         if self._constants.undeclared:
             self._constants.update({"loss": loss, "gradient": gradient, "outcome": outcome})
-        out = np.empty(self._shape, np.float32)
+            if not self._bandit:
+                self.state[self._bounds] = self._constants.values.gradient_bound
+        out = np.empty(self.shape, np.float32)
         if self._bandit:
             out[:, -1] = loss = self._constants.centred_loss(loss)
             gradient = loss[:, None] * (x - self._domain.centre)
-        elif self._domain.is_simplex:
-            gradient = self._domain.tangent(gradient)
-        _summarise(t, gradient, x, self._fixed, self._bound, self._total, out)
-        return out if self._plain else self._vary(out, outcome)
+        summarise(gradient, x, self.state, out)
+        return out if self._unvaried else self._vary(out, outcome)
 
     def _vary(self, summary: Observation, outcome: Array) -> Observation:
         dim, out = self._domain.dim, summary

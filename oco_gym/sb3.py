@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from oco_gym.engine import as_points
+from oco_gym.engine import split_rows
 from oco_gym.envs import episodes
 from oco_gym.envs.rendering import frame
 from oco_gym.extras import needs_extra
@@ -52,7 +52,7 @@ class OCOVecEnv(VecEnv):
         self._spec = Spec(**options)
         self.problem = self._spec.batched(n_envs, "n_envs")
         self._step_info = step_info
-        self._generators: list[Any] = [None] * n_envs
+        self._keys = episodes.KeyStreams(n_envs)
         self._engine: Any = None
         super().__init__(n_envs, self.problem.observation_space, self.problem.action_space)
         self.metadata = dict(episodes.METADATA)
@@ -60,25 +60,22 @@ class OCOVecEnv(VecEnv):
     def reset(self) -> Observation:
         for options in self._options:
             episodes.check_reset_options(options)
-        self._generators = episodes.reseeded(self._generators, self._seeds)
+        self._keys.seed(dict(enumerate(self._seeds)))
         self._reset_seeds()
         return self._start()
 
     def step_async(self, actions: np.ndarray) -> None:
         if self._engine is None:
             raise ResetNeeded("call reset() before step()")
-        self._points = as_points(actions, (self.num_envs, self.problem.dim))
+        self._actions = actions
 
     def step_wait(self) -> VecEnvStepReturn:
         engine, games = self._engine, range(self.num_envs)
-        engine.play(self._points)
-        observations, rewards = engine.observe(), engine.rewards().astype(np.float32)
+        engine.play(self._actions)
+        observations, rewards = engine.observation, engine.rewards().astype(np.float32)
         done = engine.t == engine.horizon
         if done or self._step_info:
-            summary = engine.summary() if done else None
-            infos = [
-                engine.row_info(row, summary) | {"TimeLimit.truncated": False} for row in games
-            ]
+            infos = [info | {"TimeLimit.truncated": False} for info in split_rows(engine.info())]
         else:
             infos = [{} for _ in games]
         if done:
@@ -109,8 +106,9 @@ class OCOVecEnv(VecEnv):
         return [False for _ in self._get_indices(indices)]
 
     def _start(self) -> Observation:
-        self._engine = episodes.start(self._spec, self._generators, self.render_mode)
-        return self._engine.observer.blank()
+        keys = self._keys.next(np.arange(self.num_envs))
+        self._engine = episodes.start(self._spec, keys, self.render_mode)
+        return self._engine.observation
 
 
 class RegretMonitor(VecMonitor):

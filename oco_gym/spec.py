@@ -99,7 +99,7 @@ class Spec:
             declared.broken_by(rules.loss.constants(opponent.rows))
         )
         unverified = isinstance(constants, dict) and not isinstance(opponent, Replay)
-        self.problem = Problem(
+        self.problem = self._batch = Problem(
             game=game_class.__name__,
             loss=rules.loss,
             horizon=horizon,
@@ -129,11 +129,14 @@ class Spec:
     def batched(self, games: int, name: str = "num_envs") -> Problem:
         """The problem for a batch of `games`, or a ValueError if that is too large."""
         games = checks.whole(name, games, 1, checks.MAX_GAMES)
+        if self._batch.batch_shape == (games,):
+            return self._batch
         problem = self.problem
         checks.within_limit(f"{name} x dim", games * problem.dim, checks.MAX_BATCH)
         size = games * problem.observation_size
         checks.within_limit(f"{name} x observation size", size, checks.MAX_STORED)
-        return replace(problem, batch_shape=(games,))
+        self._batch = replace(problem, batch_shape=(games,))
+        return self._batch
 
     def vetted(self, outcomes: Any, shape: tuple[int, ...]) -> Array:
         """An untrusted adversary's `outcomes` as a new array, or a ValueError on what is wrong."""

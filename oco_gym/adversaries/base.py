@@ -73,7 +73,7 @@ class Oblivious(Adversary):
 
     def block(self, t: int) -> range:
         """Rounds from `t` on: many, to spread the cost of a call, but few enough for the cache."""
-        length = min(max(32768 // (self.games * self.game.loss.width), 1), 200)
+        length = min(max(131072 // (self.games * self.game.loss.width), 1), 200)
         return range(t, min(t + length, self.horizon + 1))
 
     def respond(self, t: int, x: Array) -> Array:

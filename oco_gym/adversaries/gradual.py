@@ -32,7 +32,8 @@ class Gradual(Seesaw):
         self.pattern = checks.one_of("pattern", pattern, ("walk", "burst", "switch"))
 
     def bind(self, game: Game, horizon: int) -> Self:
-        opening = float(game.loss.deviation(game.outcomes(game.rest[None, None]), None)[0, 0])
+        own_loss = game.loss_class(game.domain)  # the budget is for it, even if `loss=` is given
+        opening = float(own_loss.deviation(game.outcomes(game.rest[None, None]), None)[0, 0])
         if self.deviation is None:
             self.deviation = opening + (game.sensitivity * game.span) ** 2
         if self.deviation < opening * (1 - 1e-12):

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from oco_gym.compiled import Array, kernel, row_dots
+from oco_gym.compiled import Array, kernel
 from oco_gym.domains.base import CompiledDomain, times
 
 
 @kernel
-def _project(points: Array, radius: float) -> None:
+def project_rows(points: Array, radius: float) -> None:
     limit = radius * radius * (1 + 1e-14)  # a boundary point stays as it is despite rounding
+    scales = np.empty(len(points))  # first the squared norms, negated where they overflowed
     for i in range(len(points)):
         square = 0.0
         for j in range(points.shape[1]):
@@ -20,20 +21,28 @@ def _project(points: Array, radius: float) -> None:
             for j in range(points.shape[1]):
                 points[i, j] = math.ldexp(points[i, j], -600)
                 square += points[i, j] ** 2
-        elif square <= limit:
-            continue
-        scale = radius / math.sqrt(square)
+            square = -square
+        scales[i] = square
+    for i in range(len(points)):
+        scales[i] = 1.0 if 0 <= scales[i] <= limit else radius / math.sqrt(abs(scales[i]))
+    for i in range(len(points)):
+        scale = scales[i]
         for j in range(points.shape[1]):
             points[i, j] *= scale
 
 
 @kernel
 def _minimize_linear(directions: Array, radius: float, points: Array, values: Array) -> None:
-    """`values` comes in holding the squared norms."""
+    """Fill in the least values, and the minimisers unless `points` is empty."""
     for i in range(len(values)):
-        norm = math.sqrt(values[i])
-        values[i] = -radius * norm
-        scale = -radius / norm if norm else 0.0
+        square = 0.0
+        for j in range(directions.shape[1]):
+            square += directions[i, j] ** 2
+        values[i] = square
+    for i in range(len(values)):
+        values[i] = -radius * math.sqrt(values[i])
+    for i in range(len(points)):
+        scale = radius * radius / values[i] if values[i] else 0.0
         for j in range(points.shape[1]):
             points[i, j] = scale * directions[i, j]
 
@@ -77,15 +86,17 @@ class Ball(CompiledDomain):
         self.inradius = self.radius
 
     def project_in_place(self, points: Array) -> None:
-        _project(points, self.radius)
+        project_rows(points, self.radius)
 
     def minimize_linear(self, directions: Array) -> tuple[Array, Array]:
-        points, values = np.empty(directions.shape), row_dots(directions, directions)
+        points, values = np.empty(directions.shape), np.empty(len(directions))
         _minimize_linear(directions, self.radius, points, values)
         return points, values
 
     def linear_minimum(self, directions: Array) -> Array:
-        return -self.radius * np.sqrt(row_dots(directions, directions))
+        values = np.empty(len(directions))
+        _minimize_linear(directions, self.radius, np.empty((0, 0)), values)
+        return values
 
     def minimize_quadratic(self, matrix: Array, gradient: Array, start: Array) -> Array:
         curvatures, axes = np.linalg.eigh(matrix)

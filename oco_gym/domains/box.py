@@ -10,7 +10,7 @@ from oco_gym.domains.base import CompiledDomain, times
 
 
 @kernel
-def _clip(points: Array, low: float, high: float) -> None:
+def project_rows(points: Array, low: float, high: float) -> None:
     flat = points.ravel()
     for i in range(flat.size):
         flat[i] = min(max(flat[i], low), high)
@@ -33,7 +33,7 @@ class Box(CompiledDomain):
         self.inradius = radius
 
     def project_in_place(self, points: Array) -> None:
-        _clip(points, self.low, self.high)
+        project_rows(points, self.low, self.high)
 
     def minimize_linear(self, directions: Array) -> tuple[Array, Array]:
         points = np.empty(directions.shape)

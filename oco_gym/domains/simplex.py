@@ -10,7 +10,7 @@ from oco_gym.domains.base import CompiledDomain, times
 
 
 @kernel
-def _project(points: Array, mass: float, signed: bool) -> None:
+def project_rows(points: Array, mass: float, signed: bool) -> None:
     """Lower all sizes by one threshold so that the positive ones sum to `mass` (Michelot)."""
     rows, dim = points.shape
     slack = mass * 1e-14  # a point of the set stays as it is despite rounding
@@ -73,7 +73,7 @@ class _VertexHull(CompiledDomain):
     signed: bool
 
     def project_in_place(self, points: Array) -> None:
-        _project(points, self.mass, self.signed)
+        project_rows(points, self.mass, self.signed)
 
     def minimize_linear(self, directions: Array) -> tuple[Array, Array]:
         points = np.zeros(directions.shape)

@@ -1,12 +1,14 @@
 """What the three env interfaces share: seeding, and starting a batch of episodes."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from gymnasium.utils import seeding
+from numpy.typing import NDArray
 
 from oco_gym import checks
+from oco_gym.draws import Keys
 from oco_gym.engine import Engine
 from oco_gym.envs.rendering import RenderedEngine
 from oco_gym.spec import Spec
@@ -28,22 +30,36 @@ def check_reset_options(options: dict[str, Any] | None, allowed: Sequence[str] =
             raise ValueError(f"unknown option {name!r} of reset(); give env options to make()")
 
 
-def generator(seed: int | None) -> np.random.Generator:
-    """The generator that Gymnasium makes for `seed`."""
-    return seeding.np_random(None if seed is None else checks.whole("seed", seed, low=0))[0]
+class KeyStreams:
+    """For each game of a batch, the keys that a single env with its seed would draw in turn."""
+
+    _AHEAD = 16  # keys drawn from a generator at a time
+
+    def __init__(self, games: int) -> None:
+        self._generators: list[Any] = [None] * games
+        self._keys = np.zeros((games, self._AHEAD), np.uint64)
+        self._used = np.full(games, self._AHEAD)
+
+    def seed(self, seeds: dict[int, int | None]) -> None:
+        """Restart the streams of these games, except where the seed is None."""
+        given = {
+            i: checks.whole("seed", seed, low=0) for i, seed in seeds.items() if seed is not None
+        }
+        for game, seed in given.items():
+            self._generators[game], self._used[game] = seeding.np_random(seed)[0], self._AHEAD
+
+    def next(self, games: NDArray[np.intp]) -> Keys:
+        """The next key of each of the `games`."""
+        for game in games[self._used[games] == self._AHEAD].tolist():
+            generator = self._generators[game] = self._generators[game] or seeding.np_random()[0]
+            self._keys[game], self._used[game] = (
+                generator.bit_generator.random_raw(self._AHEAD),
+                0,
+            )
+        self._used[games] += 1
+        return self._keys[games, self._used[games] - 1]
 
 
-def reseeded(
-    generators: Sequence[np.random.Generator | None], seeds: Iterable[int | None]
-) -> list[np.random.Generator]:
-    """A generator for each game: new where it has a seed or had none, or else the old one."""
-    return [
-        old if old is not None and seed is None else generator(seed)
-        for old, seed in zip(generators, seeds, strict=True)
-    ]
-
-
-def start(spec: Spec, generators: Iterable[Any], render_mode: str | None) -> Engine:
-    """New episodes, each keyed by the next number of its generator."""
-    keys = np.array([each.bit_generator.random_raw() for each in generators], dtype=np.uint64)
-    return Engine(spec, keys) if render_mode is None else RenderedEngine(spec, keys)
+def start(spec: Spec, keys: Keys, render_mode: str | None, single: bool = False) -> Engine:
+    """New episodes."""
+    return (Engine if render_mode is None else RenderedEngine)(spec, keys, single=single)

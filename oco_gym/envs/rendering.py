@@ -20,17 +20,17 @@ _INK, _AXIS, _BLUE, _ORANGE = "#222222", "#bbbbbb", "#0072b2", "#d55e00"
 class RenderedEngine(Engine):
     """An engine that keeps enough of the past to draw it."""
 
-    def __init__(self, spec: Spec, keys: Keys) -> None:
-        super().__init__(spec, keys)
+    def __init__(self, spec: Spec, keys: Keys, single: bool) -> None:
+        super().__init__(spec, keys, single=single)
         self._curve = np.zeros((min(self.horizon, _SAMPLES) + 1, self.games))
         self._drawn = 0
         self._bars = np.zeros((2, self.games, min(spec.problem.dim, _MOST_BARS)))
 
-    def play(self, x: Array) -> None:
-        super().play(x)
+    def play(self, action: Any) -> None:
+        super().play(action)
         self._drawn = -(-self.t * (len(self._curve) - 1) // self.horizon)
         self._curve[self._drawn] = self.figures[REGRET]
-        self._bars[0], self._bars[1] = self.x[:, :_MOST_BARS], self.gradient[:, :_MOST_BARS]
+        self._bars[0], self._bars[1] = self.x[..., :_MOST_BARS], self.gradient[..., :_MOST_BARS]
 
     def frame(self, row: int) -> Frame:
         """The picture of one game."""

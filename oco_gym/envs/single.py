@@ -5,8 +5,7 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.error import ResetNeeded
 
-from oco_gym.compiled import Array
-from oco_gym.engine import Engine, as_points
+from oco_gym.engine import Engine
 from oco_gym.envs import episodes
 from oco_gym.envs.rendering import frame
 from oco_gym.observations import Observation
@@ -28,7 +27,6 @@ class OCOEnv(gym.Env[Observation, Any]):
         self.problem = self._spec.problem
         self.observation_space = self.problem.observation_space
         self.action_space = self.problem.action_space
-        self._shape = (self.problem.dim,)
         self._engine: Engine | None = None
 
     def reset(
@@ -36,18 +34,18 @@ class OCOEnv(gym.Env[Observation, Any]):
     ) -> tuple[Observation, dict[str, Any]]:
         episodes.check_reset_options(options)
         super().reset(seed=seed)
-        self._engine = episodes.start(self._spec, [self.np_random], self.render_mode)
-        return self._engine.observer.blank()[0], {}
+        keys = self.np_random.bit_generator.random_raw(1)
+        self._engine = episodes.start(self._spec, keys, self.render_mode, single=True)
+        return self._engine.observation, {}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         engine = self._engine
         if engine is None:
             raise ResetNeeded("call reset() before step()")
-        x: Array = as_points(action, self._shape)
-        engine.play(x[None])
-        observation, info = engine.observe()[0], engine.row_info(0)
+        engine.play(action)
+        info = engine.info()
         reward = -info["loss"] if self._spec.reward == "loss" else engine.rewards().item()
-        return observation, reward, engine.t == engine.horizon, False, info
+        return engine.observation, reward, engine.t == engine.horizon, False, info
 
     def render(self) -> Any:
         return frame(self._engine, 0)

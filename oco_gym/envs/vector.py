@@ -10,7 +10,7 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from oco_gym import checks
-from oco_gym.compiled import Array
+from oco_gym.compiled import Array, copy_into
 from oco_gym.engine import Engine, as_points
 from oco_gym.envs import episodes
 from oco_gym.envs.rendering import frame
@@ -65,7 +65,7 @@ class OCOVectorEnv(VectorEnv):
             self._step_limit = checks.whole("max_episode_steps", max_episode_steps)
         self._last_round = min(self.problem.horizon, self._step_limit or self.problem.horizon)
         self._shape = (self.num_envs, self.problem.dim)
-        self._generators: list[Any] = [None] * self.num_envs
+        self._keys = episodes.KeyStreams(self.num_envs)
         self._cohorts: list[_Cohort] = []
         self._observations = np.zeros(self.observation_space.shape or (), np.float32)
         self._all_true = np.ones((16, self.num_envs), dtype=bool)
@@ -76,10 +76,7 @@ class OCOVectorEnv(VectorEnv):
         episodes.check_reset_options(options, ["reset_mask"])
         places = self._places((options or {}).get("reset_mask"))
         seeds = self._seeds(seed)
-        old = [self._generators[place] for place in places]
-        new = episodes.reseeded(old, (seeds[place] for place in places))
-        for place, generator in zip(places, new, strict=True):
-            self._generators[place] = generator
+        self._keys.seed({place: seeds[place] for place in places.tolist()})
         self._restart(places)
         self._observations[places] = 0
         return self._observations.copy(), {}
@@ -88,9 +85,9 @@ class OCOVectorEnv(VectorEnv):
         if len(self._cohorts) != 1 or self._cohorts[0].engine.t + 1 >= self._last_round:
             return self._step_cohorts(actions)
         engine = self._cohorts[0].engine
-        engine.play(as_points(actions, self._shape))
-        observations, rewards, info = engine.observe(), engine.rewards(), engine.info()
-        self._observations = observations.copy()
+        engine.play(actions)
+        observations, rewards, info = engine.observation, engine.rewards(), engine.info()
+        copy_into(observations, self._observations)
         masks = self._all_true[: len(info)].copy()
         for index, name in enumerate(list(info)):
             info[_MASK_NAMES[name]] = masks[index]
@@ -131,7 +128,10 @@ class OCOVectorEnv(VectorEnv):
             x = self.problem.domain.centres(engine.games)
             x[rows] = points[places]
             engine.play(x)
-            observations[places], rewards[places] = engine.observe()[rows], engine.rewards()[rows]
+            observations[places], rewards[places] = (
+                engine.observation[rows],
+                engine.rewards()[rows],
+            )
             terminated[places] = engine.t == engine.horizon
             truncated[places] = engine.t == self._step_limit
             final = same_step and engine.t == self._last_round
@@ -148,7 +148,7 @@ class OCOVectorEnv(VectorEnv):
             observations[waiting] = 0
         if waiting.any():
             self._restart(np.flatnonzero(waiting))
-        self._observations = observations.copy()
+        copy_into(observations, self._observations)
         return observations, rewards, terminated, truncated, info
 
     def _scatter(self, values: dict[str, Array], cohort: _Cohort, info: dict[str, Any]) -> None:
@@ -160,8 +160,7 @@ class OCOVectorEnv(VectorEnv):
             info[f"_{name}"][cohort.places] = True
 
     def _restart(self, places: Rows) -> None:
-        generators = [self._generators[place] for place in places.tolist()]
-        engine = episodes.start(self._spec, generators, self.render_mode)
+        engine = episodes.start(self._spec, self._keys.next(places), self.render_mode)
         staying = np.ones(self.num_envs, dtype=bool)
         staying[places] = False
         for cohort in self._cohorts:

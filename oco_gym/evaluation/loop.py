@@ -8,10 +8,10 @@ import numpy as np
 from oco_gym import checks
 from oco_gym.agents import Batched, as_agent
 from oco_gym.compiled import Array
-from oco_gym.engine import Engine, as_points
+from oco_gym.engine import Engine
 from oco_gym.evaluation.result import Result
 from oco_gym.evaluation.switching import BestSwitching
-from oco_gym.ledger import DYNAMIC_REGRET, FIGURES, PAID, REGRET, REGRET_GAP
+from oco_gym.ledger import DYNAMIC_REGRET, FIGURES, LOSS, PAID, REGRET, REGRET_GAP
 from oco_gym.spec import Spec
 
 _CURVE_POINTS = 1000
@@ -57,11 +57,10 @@ def evaluate(
     points = min(problem.horizon, _CURVE_POINTS)
     checks.within_limit("episodes x curve points", problem.games * points, checks.MAX_STORED // 5)
     rounds = -(-np.arange(1, points + 1) * problem.horizon // points)
-    observed = getattr(player, "needs_observation", True)
-    engine = Engine(spec, keys, observed)
+    engine = Engine(spec, keys, observed=getattr(player, "needs_observation", True))
     player.reset(replace(problem, seed=int(_stream(seed, _AGENT_STREAM, 1)[0])))
 
-    curves = _play(player, engine, rounds.tolist(), observed, switching)
+    curves = _play(player, engine, rounds.tolist(), switching)
     summary = engine.summary()
     bound = player.bound(summary) if hasattr(player, "bound") else None
     if switching is not None:
@@ -90,24 +89,19 @@ def _stream(seed: int, stream: int, count: int) -> Any:
     return np.random.SeedSequence(seed, spawn_key=(stream,)).generate_state(count, np.uint64)
 
 
-def _play(
-    player: Any, engine: Engine, rounds: list[int], observed: bool, switching: BestSwitching | None
-) -> Array:
+def _play(player: Any, engine: Engine, rounds: list[int], switching: BestSwitching | None) -> Array:
     """Play to the end; return the engine's figures after each of the `rounds`."""
-    shape = (engine.games, engine.spec.problem.dim)
     full = engine.spec.problem.feedback == "full"
-    observation = engine.observer.blank() if observed else None
     curves = np.empty((len(rounds), FIGURES, engine.games))
     for point, until in enumerate(rounds):
         while engine.t < until:
-            engine.play(as_points(player.act(observation), shape))
-            if observed:
-                observation = engine.observe()
+            engine.play(player.act(engine.observation))
             if switching is not None:
                 switching.add(engine.outcome)
-            feedback = Batched(loss=engine.loss, x=engine.x)
+            feedback = Batched()
+            feedback["loss"], feedback["x"] = engine.figures[LOSS], engine.x
             if full:
-                feedback["gradient"], feedback["outcome"] = engine.gradient, engine.outcome
+                feedback["gradient"], feedback["outcome"] = (engine.gradient, engine.outcome)
             player.update(feedback)
         curves[point] = engine.figures
     return curves

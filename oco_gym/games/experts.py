@@ -45,8 +45,7 @@ class Experts(Game):
         return np.where(np.arange(self.domain.dim) == best[:, None], 0.3, 0.5)
 
     def sample(self, hidden: Array, random: Draws, rounds: range) -> Array:
-        chances = random.uniform("noise", self.domain.dim, rounds)
-        return self.outcomes((chances < hidden).astype(np.float64))
+        return self.outcomes(random.coins("noise", hidden, rounds))
 
     def optimum(self, hidden: Array) -> Array:
         return self.domain.linear_minimizer(hidden)

@@ -9,6 +9,18 @@ from oco_gym.hindsight import Hindsight
 from oco_gym.losses.base import Constants, Loss, lengths
 
 
+@kernel
+def evaluate_rows(x: Array, outcomes: Array, values: Array, gradients: Array) -> None:
+    for i in range(len(x)):
+        total = 0.0
+        for j in range(x.shape[1]):
+            total += outcomes[i, j] * x[i, j]
+        values[i] = total
+    source, target = outcomes.ravel(), gradients.ravel()
+    for n in range(target.size):
+        target[n] = source[n]
+
+
 class LinearLoss(Loss):
     """z.x, for the outcome z."""
 
@@ -16,7 +28,9 @@ class LinearLoss(Loss):
     constant_shift = True
 
     def evaluate(self, x: Array, outcomes: Array) -> tuple[Array, Array]:
-        return row_dots(outcomes, x), outcomes.copy()
+        values, gradients = np.empty(len(x)), np.empty(x.shape)
+        evaluate_rows(x, outcomes, values, gradients)
+        return values, gradients
 
     def constants(self, outcomes: Array) -> Constants:
         return Constants(

@@ -8,7 +8,7 @@ from oco_gym.losses.base import Constants, Loss
 
 
 @kernel
-def _evaluate(x: Array, targets: Array, values: Array, gradients: Array) -> None:
+def evaluate_rows(x: Array, targets: Array, values: Array, gradients: Array) -> None:
     for i in range(len(x)):
         total = 0.0
         for j in range(x.shape[1]):
@@ -25,7 +25,7 @@ class QuadraticLoss(Loss):
 
     def evaluate(self, x: Array, outcomes: Array) -> tuple[Array, Array]:
         values, gradients = np.empty(len(x)), np.empty(x.shape)
-        _evaluate(x, outcomes, values, gradients)
+        evaluate_rows(x, outcomes, values, gradients)
         return values, gradients
 
     def constants(self, outcomes: Array) -> Constants:

@@ -29,8 +29,10 @@ class ScoredLoss(Loss):
         return values.sum(axis=1), (slopes[:, None] @ features)[:, 0]
 
     def total_hessian(self, x: Array, history: Array) -> Array:
-        """The Hessian of `total`."""
+        """The Hessian of `total`, as far as moves within the domain go."""
         features, _, slopes = self._along(x, history)
+        if self.domain.is_simplex:  # an offset common to the features would drown the rest
+            features = features - features.mean(axis=2, keepdims=True)
         weighted = features * np.sqrt(self.curvature(slopes))[..., None]
         return weighted.transpose(0, 2, 1) @ weighted
 
