@@ -1,0 +1,328 @@
+"""The env interfaces: bad input, aliasing, seeding, autoreset and rendering."""
+
+import copy
+import os
+import subprocess
+import sys
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.error import ResetNeeded
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.wrappers.vector import RecordEpisodeStatistics
+from support import assert_same, needs, play
+
+import oco_gym
+
+LINEAR, EXPERTS = "OCO/Linear-Stochastic-v0", "OCO/Experts-Stochastic-v0"
+# One id for the fused round, and two for the general one.
+KINDS = [LINEAR, "OCO/Linear-Adaptive-v0", "OCO/Regression-Gradual-v0"]
+FACES = ["single", "vector", "sb3"]
+
+
+def started(face, env_id, **options):
+    """A seeded env of any interface, and the shape of its actions."""
+    if face == "sb3":
+        needs("stable_baselines3")
+        from oco_gym.sb3 import make_vec_env
+
+        env = make_vec_env(env_id, 2, seed=0, step_info=True, **options).unwrapped
+        env.reset()
+        return env, (2, 5)
+    env = gym.make(env_id, **options) if face == "single" else gym.make_vec(env_id, 2, **options)
+    env.reset(seed=0)
+    return env, env.action_space.shape
+
+
+def overwrite(value):
+    if isinstance(value, dict | list | tuple):
+        for part in value.values() if isinstance(value, dict) else value:
+            overwrite(part)
+    elif isinstance(value, np.ndarray):
+        value[...] = 7
+
+
+@pytest.mark.parametrize("observation", ["summary", "history", "leader"])
+@pytest.mark.parametrize("env_id", KINDS)
+@pytest.mark.parametrize("face", FACES)
+def test_results_are_the_callers_own(face, env_id, observation):
+    (kept, shape), (spoilt, _) = (
+        started(face, env_id, horizon=4, observation=observation) for _ in "ab"
+    )
+    steps, copies = [], []
+    for action in np.random.default_rng(0).normal(size=(9, *shape)):
+        given = action.copy()
+        steps.append(kept.step(given))
+        copies.append(copy.deepcopy(steps[-1]))
+        assert_same(given, action)
+        other = spoilt.step(given)
+        assert_same(other, steps[-1])
+        overwrite([other, given])
+        if face == "single" and steps[-1][2]:
+            kept.reset()
+            overwrite(spoilt.reset())
+    assert_same(steps, copies)
+
+
+@pytest.mark.parametrize("env_id", KINDS)
+@pytest.mark.parametrize("face", FACES)
+def test_a_bad_action_is_named_and_changes_nothing(face, env_id):
+    (env, shape), (twin, _) = (started(face, env_id, horizon=3) for _ in "ab")
+    good = np.full(shape, 0.1)
+    for _ in range(3):
+        for poison in (np.nan, np.inf):
+            bad = good.copy()
+            bad.flat[-1] = poison
+            with pytest.raises(ValueError, match="NaN or inf"):
+                env.step(bad)
+        for bad in (good[..., :4], good[None], 0.1):
+            with pytest.raises(ValueError, match="shape"):
+                env.step(bad)
+        with pytest.raises(ValueError, match="numbers"):
+            env.step(np.full(shape, "a"))
+        assert_same(env.step(good.tolist()), twin.step(good))
+
+
+@pytest.mark.parametrize("env_id", KINDS)
+def test_steps_outside_an_episode_are_refused(env_id):
+    env = gym.make(env_id, horizon=1)
+    envs = gym.make_vec(env_id, 2, horizon=1, autoreset_mode="Disabled")
+    for each in (env, envs):
+        action = each.action_space.sample()
+        with pytest.raises(ResetNeeded, match="before"):
+            each.step(action)
+        each.reset()
+        assert np.all(each.step(action)[2])
+        with pytest.raises(ResetNeeded, match="ended"):
+            each.step(action)
+
+
+@pytest.mark.parametrize(
+    ("env_id", "options", "cause"),
+    [
+        (LINEAR, {"horizn": 5}, "unknown option 'horizn'.*horizon"),
+        (LINEAR, {"deviation": 5}, "unknown option 'deviation'"),
+        (LINEAR, {"horizon": 0}, "horizon"),
+        (LINEAR, {"horizon": 2.5}, "horizon"),
+        (LINEAR, {"horizon": 10**7 + 1}, "10,000,000"),
+        (LINEAR, {"dim": 0}, "dim"),
+        (LINEAR, {"dim": True}, "dim"),
+        (LINEAR, {"dim": 10**9}, "100,000"),
+        (LINEAR, {"domain": "cone"}, "'ball', 'box'"),
+        (LINEAR, {"radius": -1}, "radius"),
+        (LINEAR, {"radius": float("nan")}, "radius"),
+        (LINEAR, {"reward": "gain"}, "reward"),
+        (LINEAR, {"history": 3}, "observation='history'"),
+        (LINEAR, {"observation": "leader", "feedback": "bandit"}, "give away"),
+        (LINEAR, {"constants": {"G": 1}}, "gradient_bound"),
+        (LINEAR, {"constants": "data"}, "Replay"),
+        (LINEAR, {"regret_tolerance": 0}, "regret_tolerance"),
+        (EXPERTS, {"domain": "ball"}, "simplex"),
+        (EXPERTS, {"radius": 2}, "no radius"),
+        ("OCO/Guessing-Gradual-v0", {"dim": 2}, "dim 1"),
+        ("OCO/Quadratic-Gradual-v0", {"deviation": 1}, "at least 4"),
+        ("OCO/Linear-Switching-v0", {"switches": -1}, "switches"),
+        ("OCO/Linear-Mixture-v0", {"members": ["Replay"]}, "member"),
+        ("OCO/Linear-Replay-v0", {}, "needs data="),
+    ],
+)
+def test_bad_options_are_named(env_id, options, cause):
+    for make in (gym.make, gym.make_vec):
+        with pytest.raises(ValueError, match=cause):
+            make(env_id, **options)
+
+
+def test_batches_past_the_limits_are_refused_at_once():
+    with pytest.raises(ValueError, match="num_envs x dim"):
+        gym.make_vec(LINEAR, 10**5, dim=10**4)
+    with pytest.raises(ValueError, match="stored rounds"):
+        gym.make_vec("OCO/Logistic-Stochastic-v0", 1000, horizon=10**7).reset()
+
+
+@pytest.mark.parametrize("mode", list(AutoresetMode))
+def test_episode_statistics_and_final_regret_in_each_mode(mode):
+    envs = RecordEpisodeStatistics(gym.make_vec(LINEAR, 2, horizon=3, autoreset_mode=mode))
+    single, action = gym.make(LINEAR, horizon=3), np.full((2, 5), 0.2)
+    envs.reset(seed=0)
+    for episode in range(3):
+        single.reset(seed=None if episode else 1)
+        expected = [single.step(action[1])[4] for _ in range(3)]
+        info = [envs.step(action) for _ in range(3)][-1][4]
+        assert info.get("final_info", info)["regret"][1] == expected[-1]["regret"]
+        if gym.__version__ >= "1.4" or mode is not AutoresetMode.SAME_STEP:  # the wrapper's fault
+            assert info["episode"]["l"].tolist() == [3, 3]
+            assert info["episode"]["r"][1] == pytest.approx(-sum(e["loss"] for e in expected))
+        if mode is AutoresetMode.NEXT_STEP:
+            envs.step(action * np.nan)  # ignored
+        elif mode is AutoresetMode.DISABLED:
+            envs.reset(options={"reset_mask": np.ones(2, bool)})
+
+
+def test_a_reset_clears_a_pending_autoreset():
+    envs, action = gym.make_vec(EXPERTS, 2, horizon=2), np.zeros((2, 10))
+    envs.reset(seed=0)
+    envs.step(action), envs.step(action), envs.reset()
+    observations, rewards, _, _, info = envs.step(action)
+    assert observations[:, 0].tolist() == [0.5, 0.5]
+    assert rewards == pytest.approx(-info["outcome"].mean(axis=1))
+
+
+def test_a_partial_reset_leaves_its_options_and_can_seed():
+    envs, options = gym.make_vec(LINEAR, 3), {"reset_mask": np.array([False, True, False])}
+    envs.reset(seed=0)
+    envs.reset(seed=[None, 9, None], options=options)
+    assert "reset_mask" in options
+    outcomes = envs.step(np.zeros((3, 5)))[4]["outcome"]
+    assert_same(outcomes, np.array([play(LINEAR, seed=s)["outcome"][0] for s in (0, 9, 2)]))
+    with pytest.raises(ValueError, match="reset_mask"):
+        envs.reset(options={"reset_mask": np.zeros(3, bool)})
+
+
+def test_max_episode_steps_truncates_like_time_limit():
+    ours = gym.make_vec(LINEAR, 2, horizon=5, max_episode_steps=3)
+    theirs = SyncVectorEnv([lambda: gym.make(LINEAR, horizon=5, max_episode_steps=3)] * 2)
+    ours.reset(seed=0), theirs.reset(seed=0)
+    for _ in range(9):
+        assert_same(ours.step(np.ones((2, 5))), theirs.step(np.ones((2, 5))))
+
+
+@pytest.mark.parametrize("env_id", [LINEAR, "OCO/Portfolio-Switching-v0", "OCO/Linear-Gradual-v0"])
+@pytest.mark.parametrize("games", [4, 2000])
+def test_a_row_is_the_single_env_whatever_the_batch(env_id, games):
+    """A large batch takes its rounds in short blocks, and a single env in one."""
+    envs, env = gym.make_vec(env_id, games, horizon=30), gym.make(env_id, horizon=30)
+    envs.reset(seed=10), env.reset(seed=13)
+    for _ in range(30):
+        info, expected = envs.step(np.zeros((games, 5)))[4], env.step(np.zeros(5))[4]
+    for name, value in expected.items():
+        assert info[name][3] == pytest.approx(value, rel=1e-12, abs=1e-12)
+
+
+def test_episodes_differ_and_repeat():
+    def first_outcomes(seed):
+        envs = gym.make_vec(LINEAR, 3, horizon=1, autoreset_mode="SameStep")
+        envs.reset(seed=seed)
+        steps = [envs.step(np.zeros((3, 5))) for _ in range(40)]
+        return np.vstack([step[4]["final_info"]["outcome"] for step in steps])
+
+    assert len(np.unique(first_outcomes(None), axis=0)) == 120
+    assert len(np.unique(first_outcomes(0), axis=0)) == 120
+    assert_same(first_outcomes(0), first_outcomes(0))
+
+
+def test_sync_vector_env_keeps_regret_a_float():
+    envs = SyncVectorEnv([lambda h=h: gym.make(EXPERTS, horizon=h) for h in (2, 3)])
+    envs.reset(seed=0)
+    for _ in range(6):
+        assert envs.step(np.zeros((2, 10)))[4]["regret"].dtype == np.float64
+
+
+def test_the_observation_by_hand():
+    rows, constants = [[3.0, 4.0], [0.0, -2.0]], {"gradient_bound": 5.0}
+    env = gym.make("OCO/Linear-Replay-v0", data=rows, constants=constants, radius=2)
+    assert env.reset()[0].tolist() == [0] * 7
+    env.step([0, 0])
+    g, r = 2**0.5 / 5, 2**0.5 / 2
+    expected = [1, 0, -2 * g, 3 * g / 2**0.5, 2 * g / 2**0.5, 2 * r, 0]
+    assert env.step([5, 0])[0] == pytest.approx(expected)
+
+
+def test_history_and_leader_observations():
+    summary = play(EXPERTS, horizon=5, dim=3)
+    seen, outcomes = summary["observation"], summary["outcome"]
+    assert seen[:, 1:4] == pytest.approx(2 * (outcomes - outcomes.mean(axis=1)[:, None]))
+    history = play(EXPERTS, horizon=5, dim=3, observation="history", history=2)["observation"]
+    rounds = np.hstack([seen[:, 1:4], seen[:, 7:]])
+    assert_same(history[1:], np.hstack([seen[1:, :1], rounds[1:], rounds[:-1]]))
+    assert not history[0, 7:].any()
+    leader = play(EXPERTS, horizon=5, dim=3, observation="leader")["observation"]
+    assert_same(leader[:, :10], seen)
+    assert_same(leader[:, 10:].argmax(axis=1), outcomes.cumsum(axis=0).argmin(axis=1))
+
+
+@pytest.mark.parametrize("observation", ["summary", "history"])
+def test_bandit_observations_depend_only_on_the_loss_paid(observation):
+    def seen(rows):
+        env = gym.make(
+            "OCO/Experts-Replay-v0", data=rows, feedback="bandit", observation=observation
+        )
+        env.reset()
+        return [env.step([1, 0])[0] for _ in rows]
+
+    base = seen([[1, 0], [0.2, 0], [0.7, 1]])
+    assert_same(seen([[1, 9], [0.2, -3], [0.7, 0]]), base)
+    assert not np.array_equal(seen([[1, 0], [0.2, 0], [0.4, 1]]), base)
+
+
+def test_rendering_follows_the_game():
+    env, envs = (
+        gym.make(LINEAR, render_mode="rgb_array"),
+        gym.make_vec(LINEAR, 2, render_mode="rgb_array"),
+    )
+    env.reset(seed=1), envs.reset(seed=0)
+    before = env.render()
+    for _ in range(5):
+        env.step(np.ones(5)), envs.step(np.ones((2, 5)))
+    assert (before.shape, before.dtype) == ((320, 480, 3), np.uint8)
+    assert not np.array_equal(before, env.render())
+    assert_same(envs.render()[1], env.render())
+
+
+def test_learning_logs_episode_reward_and_regret(capsys):
+    sb3 = needs("stable_baselines3")
+    from stable_baselines3.common.evaluation import evaluate_policy
+
+    from oco_gym.sb3 import make_vec_env
+
+    env = make_vec_env("OCO/Linear-Alternating-v0", 4, seed=0, horizon=4)
+    model = sb3.PPO("MlpPolicy", env, n_steps=4, batch_size=16, n_epochs=1, verbose=1).learn(16)
+    log = dict(
+        map(str.strip, line.split("|")[1:3])
+        for line in capsys.readouterr().out.splitlines()
+        if "|" in line
+    )
+    assert float(log["ep_regret_mean"]) == pytest.approx(0.5 - float(log["ep_rew_mean"]), abs=0.02)
+    assert len(evaluate_policy(model, env, 4, return_episode_rewards=True)[0]) == 4
+
+
+def run_python(code, **variables):
+    command = [sys.executable, "-c", code]
+    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_import_only_registers():
+    heavy = "{'numba', 'torch', 'pandas', 'matplotlib', 'scipy', 'baselines'}"
+    assert run_python(f"import sys, oco_gym; print({heavy} & set(sys.modules))") == "set()\n"
+    assert len(oco_gym.ids("Experts", replay=True)) == 7
+
+
+STEP = (
+    f"import gymnasium as g; e = g.make('oco_gym:{LINEAR}'); e.reset(); print(e.step([0] * 5)[1])"
+)
+
+
+def test_a_second_process_compiles_nothing():
+    run_python(STEP)
+    log = run_python(STEP, NUMBA_DEBUG_CACHE="1")
+    assert "data loaded" in log
+    assert "data saved" not in log
+
+
+def test_it_steps_with_no_writable_cache(tmp_path):
+    (tmp_path / "file").touch()
+    only_here = "UserProvidedCacheLocator"
+    blocked = str(tmp_path / "file" / "cache")
+    log = run_python(
+        STEP, NUMBA_CACHE_LOCATOR_CLASSES=only_here, NUMBA_CACHE_DIR=blocked, NUMBA_DEBUG_CACHE="1"
+    )
+    assert float(log) == 0
+
+
+def test_spawned_workers_find_the_ids():
+    envs = gym.make_vec(LINEAR, 1, vectorization_mode="async", vector_kwargs={"context": "spawn"})
+    envs.reset(seed=0)
+    assert_same(envs.step(np.zeros((1, 5)))[4]["outcome"][0], play(LINEAR)["outcome"][0])
+    envs.close()

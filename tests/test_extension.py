@@ -1,0 +1,171 @@
+"""Users' own parts in plain NumPy, and the contract checks' power to reject them."""
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from support import DOMAINS, assert_same, least_total, needs, play
+
+import baselines as b
+import oco_gym
+from oco_gym import contracts, domains
+
+
+class Sine(oco_gym.Oblivious):
+    def __init__(self, height=0.4):
+        self.height = height
+
+    def outcomes(self, rounds):
+        phases = 6.28 * self.random.uniform("phase", self.dim)
+        return self.height * np.sin(np.array(rounds)[:, None, None] / 5 + phases)
+
+
+class Mirror(oco_gym.Adversary):
+    def respond(self, t, x):
+        x *= 0.5  # must not reach the point played
+        return x
+
+
+class Logistic(oco_gym.Loss):
+    labels = 1
+
+    def evaluate(self, x, outcomes):
+        z = outcomes[:, -1:] * outcomes[:, :-1]
+        margins = (z * x).sum(axis=1)
+        return np.log1p(np.exp(-margins)), -z / (1 + np.exp(margins))[:, None]
+
+
+class Disc(oco_gym.Domain):
+    def project(self, points):
+        return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True) / self.radius, 1)
+
+    def linear_minimizer(self, directions):
+        return -self.radius * directions / (np.linalg.norm(directions, axis=1)[:, None] + 1e-300)
+
+
+@pytest.fixture
+def register():
+    def register(**options):
+        oco_gym.register("Test/Own-v0", **options)
+        return "Test/Own-v0"
+
+    yield register
+    gym.registry.pop("Test/Own-v0", None)
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"adversary": Sine, "height": 0.3},
+        {"adversary": Mirror},
+        {"adversary": Sine, "domain": Disc},
+        {"adversary": "Stochastic", "game": "Logistic", "loss": Logistic, "domain": Disc},
+    ],
+)
+def test_one_registration_serves_every_interface(register, parts):
+    needs("stable_baselines3")
+    from oco_gym.sb3 import make_vec_env
+
+    env_id = register(horizon=6, **parts)
+    contracts.check_env(env_id, horizon=6)
+    contracts.check_learner(b.OGD(), env_id)
+    env, alone = make_vec_env(env_id, 2, seed=0), play(env_id, b.Constant(), seed=1)
+    env.reset()
+    infos = [env.step(np.zeros((2, 5)))[3] for _ in range(6)][-1]
+    assert infos[1]["regret"] == pytest.approx(alone["regret"][-1])
+
+
+def test_an_adversary_cannot_alter_the_point(register):
+    run = play(register(adversary=Mirror), horizon=3)
+    assert_same(run["x"], 2 * run["outcome"])
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+def test_a_loss_with_only_gradients_gets_certified_regret(domain):
+    run = play("OCO/Logistic-Switching-v0", horizon=40, loss=Logistic, domain=domain)
+    built_in = play("OCO/Logistic-Switching-v0", horizon=40, domain=domain)
+    expected = run["loss"].sum() - least_total("Logistic", domain, run["outcome"])
+    assert run["regret"][-1] == pytest.approx(expected, abs=1e-6)
+    assert run["dynamic_regret"] == pytest.approx(built_in["dynamic_regret"], abs=1e-6)
+
+
+@pytest.mark.parametrize("learner", [b.OGD, b.ONS, b.META])
+def test_a_numpy_ball_plays_like_ours(learner):
+    ours, theirs = (
+        play("OCO/Regression-Stochastic-v0", learner(), horizon=20, domain=d)
+        for d in ("ball", Disc)
+    )
+    assert theirs["regret"][-1] == pytest.approx(ours["regret"][-1], abs=1e-4)
+
+
+@pytest.mark.parametrize("domain", DOMAINS)
+@pytest.mark.parametrize("game", ["Linear", "Quadratic"])
+def test_the_fused_round_equals_the_general_one(game, domain):
+    same = type("Same", (domains.DOMAINS[domain],), {})
+    fused, general = (play(f"OCO/{game}-Gradual-v0", horizon=250, domain=d) for d in (domain, same))
+    for name in ("x", "gradient", "regret", "dynamic_regret", "observation"):
+        assert fused[name] == pytest.approx(general[name], abs=1e-10)
+
+
+def test_outcomes_beyond_the_declared_constants_are_refused(register):
+    env_id = register(adversary=Sine, height=9)
+    with pytest.raises(ValueError, match="Sine played an outcome that breaks gradient_bound=1"):
+        oco_gym.evaluate(b.OGD(), env_id, 2)
+    assert oco_gym.evaluate(b.OGD(), env_id, 2, constants="past").bound is None
+    assert oco_gym.evaluate(
+        b.OGD(), env_id, 2, horizon=100, constants={"gradient_bound": 21}
+    ).bound == pytest.approx(210)
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"), [(lambda x: x[0], "shape"), (lambda x: x * np.nan, "NaN")]
+)
+def test_bad_outcomes_are_named(register, reply, cause):
+    broken = type("Broken", (oco_gym.Adversary,), {"respond": lambda self, t, x: reply(x)})
+    with pytest.raises(ValueError, match=f"Broken .*{cause}"):
+        play(register(adversary=broken))
+
+
+def test_a_loss_that_gives_nan_is_named():
+    class Undefined(Logistic):
+        def evaluate(self, x, outcomes):
+            value, gradient = super().evaluate(x, outcomes)
+            return np.where(x[:, 0] == 0.125, np.nan, value), gradient
+
+    env = gym.make("OCO/Logistic-Gradual-v0", loss=Undefined, horizon=3)
+    env.reset(seed=0)
+    with pytest.raises(ValueError, match="Undefined gave"):
+        env.step([0.125, 0, 0, 0, 0])
+    assert env.step(np.zeros(5))[1] == pytest.approx(-np.log(2))
+
+
+def test_the_contracts_reject_broken_parts(register):
+    class Rescaling(domains.Box):
+        def project(self, points):
+            return points / np.maximum(np.abs(points).max(axis=1, keepdims=True), 1)
+
+    class Halved(Logistic):
+        def evaluate(self, x, outcomes):
+            value, gradient = super().evaluate(x, outcomes)
+            return value, gradient / 2
+
+    class Unseeded(oco_gym.Adversary):
+        def respond(self, t, x):
+            return np.random.default_rng().uniform(0, 0.1, x.shape)
+
+    class Boastful(b.Constant):
+        def regret_bound(self, summary):
+            return 1.0
+
+    class Unprojected(b.Learner):
+        def learn(self, feedback):
+            self.x = self.x - feedback["gradient"]
+
+    for check, fault in (
+        (lambda: contracts.check_domain(Rescaling(3)), "nearest"),
+        (lambda: contracts.check_loss(Halved(Disc(2, 1)), [[0.5, 0.5, 1]]), "finite differences"),
+        (lambda: contracts.check_env(register(adversary=Unseeded)), "self.random"),
+        (lambda: contracts.check_learner(Boastful(), "OCO/Linear-Stochastic-v0"), "bound"),
+        (lambda: contracts.check_learner(Unprojected(), "OCO/Linear-Stochastic-v0"), "outside"),
+    ):
+        with pytest.raises(contracts.ContractError, match=fault):
+            check()

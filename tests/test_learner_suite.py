@@ -1,0 +1,275 @@
+"""One suite over every learner."""
+
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from support import PLAIN_IDS, assert_same, play, replay_options
+
+import baselines as b
+import oco_gym
+from baselines.learner import CannotPlayError
+from oco_gym.contracts import check_learner
+from oco_gym.registration import GAMES
+
+MAKERS = {
+    **b.LEARNERS,
+    "ogd anytime": lambda: b.OGD(schedule="anytime"),
+    "ogd strongly convex": lambda: b.OGD(schedule="strongly_convex"),
+    "hedge anytime": lambda: b.Hedge(schedule="anytime"),
+    "meta self-tuning": lambda: b.META(deviation="unknown"),
+    "meta euclidean": lambda: b.META(regularizer="euclidean"),
+    "meta entropic": lambda: b.META(regularizer="entropic"),
+    "meta matrix": lambda: b.META(regularizer="matrix"),
+    "meta with a bad hint": lambda: b.META(hint=bad_hint),
+    "safeguard": lambda: b.Safeguard(b.Constant()),
+}
+every_learner = pytest.mark.parametrize("name", MAKERS)
+
+
+def bad_hint(observation, gradient):
+    return -9 * gradient
+
+
+def settings(name, env_ids, variants=({}, {"dim": 2})):
+    """The ids, with options, that the learner accepts; there must be some."""
+    accepted = []
+    for env_id in env_ids:
+        for options in variants[:1] if "Guessing" in env_id else variants:
+            try:
+                MAKERS[name]().reset(gym.make(env_id, **options).unwrapped.problem)
+            except CannotPlayError:
+                continue
+            accepted.append((env_id, options))
+    assert accepted
+    return accepted
+
+
+def stochastic_settings(name):
+    return settings(name, [f"OCO/{game}-Stochastic-v0" for game in GAMES])
+
+
+def assert_within_bounds(learner, result):
+    slack = result.bound * (1 + 1e-9) + 1e-9 - result.regret - result.regret_gap
+    assert (slack.min() if learner.needs_gradient else slack.mean()) >= 0, result
+
+
+@every_learner
+def test_contract(name):
+    for env_id, options in dict(stochastic_settings(name)).items():
+        check_learner(MAKERS[name](), env_id, horizon=20, **options)
+
+
+@every_learner
+def test_bound_holds_against_every_adversary(name):
+    cases = settings(name, PLAIN_IDS, ({},)) if name != "minimax" else settings(name, PLAIN_IDS)
+    gradual = [env_id for env_id, _ in cases if "Gradual" in env_id]
+    cases += [
+        (i, {"pattern": p, "dim": 1 if "Guess" in i else 2})
+        for i in gradual
+        for p in ("burst", "switch")
+    ]
+    others = [i for i in dict(cases) if "Linear-A" in i or "Quadratic-A" in i]
+    if others and name != "minimax":
+        cases += settings(name, others, [{"domain": d} for d in ("box", "simplex", "l1")])
+    for env_id, options in cases:
+        learner = MAKERS[name]()
+        result = oco_gym.evaluate(
+            learner, env_id, 6 if learner.needs_gradient else 64, horizon=60, **options
+        )
+        assert np.isfinite(result.regret).all()
+        if result.bound is not None:
+            assert_within_bounds(learner, result)
+
+
+@pytest.mark.parametrize(
+    ("name", "env_id", "options"),
+    [
+        ("ftl", "Guessing-Adaptive", {}),
+        ("ogd strongly convex", "Guessing-Adaptive", {}),
+        ("ons", "Guessing-Adaptive", {}),
+        ("minimax", "Guessing-Adaptive", {}),
+        ("meta matrix", "Guessing-Gradual", {"pattern": "burst", "deviation": 9, "horizon": 2000}),
+        ("meta", "Quadratic-Gradual", {}),
+        ("meta self-tuning", "Quadratic-Gradual", {"horizon": 1000}),
+        ("meta", "Linear-Gradual", {}),
+        ("meta self-tuning", "Linear-Gradual", {}),
+        ("meta", "Experts-Gradual", {}),
+        ("meta self-tuning", "Experts-Gradual", {}),
+        ("meta with a bad hint", "Linear-Gradual", {"horizon": 1000}),
+        *[
+            (name, "Linear-Gradual", {"horizon": 2000})
+            for name in (
+                "ftrl",
+                "ogd",
+                "ogd anytime",
+                "adagrad",
+                "coinbetting",
+                "variationftrl",
+                "ader",
+                "swordpp",
+                "safeguard",
+            )
+        ],
+        *[
+            (name, "Experts-Stochastic", {"horizon": 3000})
+            for name in (
+                "hedge",
+                "hedge anytime",
+                "adahedge",
+                "fixedshare",
+                "variationhedge",
+                "exp3",
+            )
+        ],
+        (
+            "variationportfolio",
+            "Portfolio-Replay",
+            {"relatives": [[1, 0.5], [1, 0.6]] * 200, "constants": "data"},
+        ),
+        ("banditgd", "Linear-Gradual", {"dim": 1, "horizon": 30000}),
+    ],
+)
+def test_bound_rejects_a_learner_that_never_moves(name, env_id, options):
+    learner = MAKERS[name]()
+    result, frozen = (
+        oco_gym.evaluate(p, f"OCO/{env_id}-v0", 16, **options) for p in (learner, b.Constant())
+    )
+    assert_within_bounds(learner, result)
+    assert frozen.regret.mean() > result.bound.mean()
+
+
+@every_learner
+def test_the_same_calls_play_a_single_and_a_vector_env(name):
+    env_id, options = stochastic_settings(name)[-1]
+    learner = MAKERS[name]()
+    envs = gym.make_vec(env_id, 3, horizon=10, autoreset_mode="SameStep", **options)
+    learner.reset(envs.unwrapped.problem)
+    observations, _ = envs.reset(seed=0)
+    for _ in range(10):
+        action = learner.act(observations)
+        observations, _, _, _, info = envs.step(action)
+        action[...] = np.nan  # nothing that a learner handed out or took in may be its state
+        learner.update(info)
+        for name_ in ("gradient", "outcome", "x"):
+            info.get("final_info", info)[name_][...] = np.nan
+        learner = pickle.loads(pickle.dumps(learner))
+    regret = info["final_info"]["regret"]
+    assert np.isfinite(regret).all()
+    if learner.needs_gradient:  # a bandit learner's draws depend on its batch
+        alone = play(env_id, learner, seed=2, horizon=10, **options)["last"]
+        assert regret[2] == pytest.approx(alone["regret"], abs=1e-9)
+        assert isinstance(learner.bound(alone), float | None)
+
+
+@every_learner
+@pytest.mark.parametrize("horizon", [1, 2])
+def test_the_smallest_games(name, horizon):
+    for env_id, options in stochastic_settings(name):
+        for dim in {options.get("dim", 1), 1} if name != "minimax" else [options.get("dim")]:
+            result = oco_gym.evaluate(MAKERS[name](), env_id, 2, horizon=horizon, dim=dim)
+            assert np.isfinite(result.regret).all()
+
+
+@every_learner
+def test_bandit_feedback_is_played_or_refused(name):
+    learner, (env_id, options) = MAKERS[name](), stochastic_settings(name)[0]
+    if learner.needs_gradient:
+        with pytest.raises(ValueError, match="bandit"):
+            oco_gym.evaluate(learner, env_id, 2, feedback="bandit", **options)
+    else:
+        hidden, shown = (
+            oco_gym.evaluate(learner, env_id, 2, feedback=f, **options) for f in ("bandit", "full")
+        )
+        assert_same(hidden.regret, shown.regret)
+
+
+@pytest.mark.parametrize("name", [name for name in MAKERS if name != "minimax"])
+def test_data_after_a_round_changes_nothing_before_it(name):
+    for game in {env_id[4:].split("-")[0] for env_id, _ in stochastic_settings(name)}:
+        ((source, rows),) = replay_options(game, 16).items()
+        changed = rows.copy()
+        changed[8:, : 1 if game == "Guessing" else -1] *= 0.5 if game == "Guessing" else 50
+        before, after = (
+            play(f"OCO/{game}-Replay-v0", MAKERS[name](), **{source: data})
+            for data in (rows, changed)
+        )
+        assert_same(before["x"][:9], after["x"][:9])
+        assert_same(before["observation"][:8], after["observation"][:8])
+        assert np.isfinite(after["observation"]).all()
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in MAKERS if "portfolio" not in name and name != "minimax"]
+)
+def test_extreme_gradients_leave_points_finite_and_feasible(name):
+    sizes = np.array([0, 0, 1e-12, 1e-12, 1e10, 1, 1e10, 0, 1e-12, 1])[:, None]
+    rows = sizes * np.random.default_rng(0).normal(size=(10, 3))
+    game = "Quadratic" if name in ("ons", "meta matrix", "ogd strongly convex") else "Experts"
+    check_learner(MAKERS[name](), f"OCO/{game}-Replay-v0", data=rows)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "ftl",
+        "ftrl",
+        "ogd",
+        "adagrad",
+        "coinbetting",
+        "hedge",
+        "adahedge",
+        "fixedshare",
+        "meta",
+        "ader",
+        "swordpp",
+    ],
+)
+def test_a_constant_added_to_all_losses_changes_nothing(name):
+    rows = np.random.default_rng(0).integers(0, 64, (40, 4)) / 64
+    plain, shifted = (
+        play("OCO/Experts-Replay-v0", MAKERS[name](), data=rows + c)["x"] for c in (0, 4096)
+    )
+    assert shifted == pytest.approx(plain, abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("learner", "game", "need"),
+    [
+        (b.Hedge(), "Linear", "simplex"),
+        (b.AdaHedge(), "Quadratic", "simplex"),
+        (b.META(regularizer="entropic"), "Linear", "simplex"),
+        (b.META(regularizer="matrix"), "Experts", "beta-convex"),
+        (b.ONS(), "Linear", "beta-convex"),
+        (b.OGD(schedule="strongly_convex"), "Logistic", "strongly convex"),
+        (b.PortfolioONS(), "Experts", "Portfolio"),
+        (b.Minimax(), "Experts", "exactly solved"),
+    ],
+)
+def test_a_game_that_it_cannot_play_is_named(learner, game, need):
+    with pytest.raises(ValueError, match=f"{learner} needs .*{need}.*{game}"):
+        learner.reset(gym.make(f"OCO/{game}-Stochastic-v0").unwrapped.problem)
+
+
+def test_misuse_is_named():
+    for bad, cause in (
+        (lambda: b.OGD(step_size=0), "step_size"),
+        (lambda: b.Hedge(schedule="x"), "anytime"),
+        (b.OGD().act, "reset"),
+    ):
+        with pytest.raises(ValueError, match=cause):
+            bad()
+    envs, learner = gym.make_vec("OCO/Linear-Stochastic-v0", 2, horizon=1), b.META()
+    learner.reset(envs.unwrapped.problem)
+    envs.reset()
+    info = envs.step(learner.act())[4]
+    with pytest.raises(ValueError, match="reset"):
+        learner.update(envs.step(learner.act())[4])
+    with pytest.raises(ValueError, match="shape"):
+        learner.update({"gradient": np.ones(5)})
+    learner.update(info)
+    with pytest.raises(ValueError, match="ended"):
+        learner.update(info)
+    with pytest.raises(ValueError, match="last step's info"):
+        learner.bound()
