@@ -1,0 +1,111 @@
+"""Every id and learner through every interface, ranked by how much slower than the plainest."""
+
+import contextlib
+import io
+import itertools
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+import baselines
+import oco_gym
+from baselines.cli import app
+from benchmarks import timing
+from benchmarks.timing import Workload, short
+from oco_gym.registration import GAMES
+from oco_gym.sb3 import make_vec_env
+
+DIMS, BATCHES = (2, 10, 1000), (1, 64, 1024)
+PLAIN = "OCO/Linear-Stochastic-v0"
+#: A batch is left out if the one before it suggests that it would take longer than this.
+PATIENCE = 15.0
+
+
+def _options(env_id: str, dim: int, horizon: int) -> dict[str, Any]:
+    options: dict[str, Any] = {"horizon": horizon, "dim": 1 if "Guessing" in env_id else dim}
+    if "Replay" not in env_id:
+        return options
+    env = gym.make(env_id.replace("Replay", "Stochastic"), **options)
+    env.reset(seed=0)
+    rows = np.array([env.step(env.action_space.sample())[4]["outcome"] for _ in range(horizon)])
+    return options | {"relatives" if "Portfolio" in env_id else "data": rows}
+
+
+def _env(face: str, env_id: str, games: int, **options: Any) -> Workload:
+    dim, horizon = options["dim"], options["horizon"]
+    if face == "gym.make":
+        return timing.single(gym.make(env_id, **options), horizon)
+    if face == "make_vec":
+        return timing.batched(gym.make_vec(env_id, games, **options), games, dim, horizon, resets=1)
+    return timing.batched(make_vec_env(env_id, games, **options), games, dim, horizon)
+
+
+def _command(name: str, env_id: str, games: int, horizon: int, dim: int) -> Workload:
+    def run() -> None:
+        with tempfile.TemporaryDirectory() as out, contextlib.redirect_stdout(io.StringIO()):
+            sizes = f"--episodes {games} --horizon {horizon} --option dim={dim}"
+            app(
+                [*f"compare {env_id} --agents {name} {sizes} --out".split(), out],
+                standalone_mode=False,
+            )
+
+    return Workload(run, games * horizon)
+
+
+def _cases() -> Iterator[tuple[str, str, str, Callable[..., Workload]]]:
+    """Interface, label, id and workload maker. Each interface's plainest case is first."""
+    ids = sorted(oco_gym.ids(replay=True), key=lambda env_id: env_id != PLAIN)
+    for face, env_id in itertools.product(("gym.make", "make_vec", "SB3"), ids):
+        yield face, env_id[4:-3], env_id, partial(_env, face)
+    stochastic = sorted((f"OCO/{game}-Stochastic-v0" for game in GAMES), key=PLAIN.__ne__)
+    for name in sorted(baselines.LEARNERS, key="ogd".__ne__):
+        for env_id in ids if name == "ogd" else stochastic:
+            learner = baselines.LEARNERS[name]()
+            yield "evaluate", f"{name}, {env_id[4:-3]}", env_id, partial(timing.evaluation, learner)
+    for env_id in stochastic:
+        yield "command", f"ogd, {env_id[4:-3]}", env_id, partial(_command, "ogd")
+
+
+def main(top: int) -> bool:
+    """Print the `top` slowest cases as a Markdown table."""
+    plainest: dict[tuple[str, int, int], float] = {}
+    rows, left_out = [], []
+    for (face, label, env_id, make), dim in itertools.product(_cases(), DIMS):
+        if "Guessing" in env_id and dim != DIMS[0]:
+            continue
+        rate = np.inf
+        for games in BATCHES[:1] if face == "gym.make" else BATCHES:
+            horizon = 200 if dim < 1000 else 10
+            case = f"{face} | {label} | {dim} | {games}"
+            # Only from dim 1000 or 64 games on does time grow in step with the batch.
+            if (dim == 1000 or games == 1024) and games * horizon / rate > PATIENCE * 8 ** (
+                games == 64
+            ):
+                left_out.append(case)
+                continue
+            try:
+                workload = make(env_id, games, **_options(env_id, dim, horizon))
+                started = time.process_time()
+                workload.run()
+            except baselines.learner.CannotPlayError:
+                break
+            except ValueError as past_limit:
+                left_out.append(f"{case} ({past_limit})")
+                break
+            spent = time.process_time() - started
+            rate = workload.rounds / spent
+            if spent < 0.5 or games == 1:  # again, now that it is compiled and warm
+                (rate,) = timing.rates(workload, seconds=0.01, warm_up=False)
+            rows.append((plainest.setdefault((face, dim, games), rate) / rate, case, rate))
+    print("| interface | case | dim | games | rounds/s | times slower |\n|---|---|--:|--:|--:|--:|")
+    for slowdown, case, rate in sorted(rows, reverse=True)[:top]:
+        print(f"| {case} | {short(rate)} | {slowdown:.3g} |")
+    print(
+        f"\n{len(rows)} cases timed. Left out as too slow or past a limit:", *left_out, sep="\n  "
+    )
+    return True
