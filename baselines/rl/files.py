@@ -12,11 +12,9 @@ from typing import Any
 import numpy as np
 import sb3_contrib
 import stable_baselines3 as sb3
-from gymnasium import spaces
 
 from baselines.rl.actions import ActionMap
 from baselines.rl.models import isolated, rebuild
-from oco_gym.problem import OBSERVATION_BOUND
 
 #: Goes up when a release writes files that earlier ones would misread.
 FORMAT_VERSION = 1
@@ -97,11 +95,9 @@ def _unpack_ours(archive: zipfile.ZipFile) -> tuple[Any, dict[str, Any]]:
             f"it has format version {metadata['format_version']}, and this release reads up to "
             f"{FORMAT_VERSION}; upgrade oco-gym"
         )
-    shape = (metadata["observation_size"],)
-    observations = spaces.Box(-OBSERVATION_BOUND, OBSERVATION_BOUND, shape, np.float32)
     actions = ActionMap(**metadata["action"]).space
     weights = dict(np.load(io.BytesIO(archive.read(_WEIGHTS)), allow_pickle=False))
-    return rebuild(metadata["algo"], metadata["settings"], observations, actions, weights), metadata
+    return rebuild(metadata, actions, weights), metadata
 
 
 def _unpack_sb3(content: bytes, saved: set[str]) -> tuple[Any, dict[str, Any]]:

@@ -12,46 +12,59 @@ from gymnasium import spaces
 from sb3_contrib import RecurrentPPO
 from stable_baselines3 import PPO, SAC
 from stable_baselines3.common.vec_env import VecEnv
+from torch.distributions import Distribution
 
-_CLASSES: dict[str, tuple[Any, Any]] = {
-    "ppo": (PPO, "MlpPolicy"),
-    "sac": (SAC, "MlpPolicy"),
-    "recurrent_ppo": (RecurrentPPO, "MlpLstmPolicy"),
+from baselines.rl.span import SpanPolicy
+from oco_gym.problem import OBSERVATION_BOUND
+
+_CLASSES: dict[tuple[str, str], tuple[Any, Any]] = {
+    ("ppo", "mlp"): (PPO, "MlpPolicy"),
+    ("ppo", "span"): (PPO, SpanPolicy),
+    ("sac", "mlp"): (SAC, "MlpPolicy"),
+    ("recurrent_ppo", "mlp"): (RecurrentPPO, "MlpLstmPolicy"),
 }
+_ACTIVATIONS = {"ReLU": torch.nn.ReLU}
 
 
 @contextmanager
 def isolated() -> Iterator[None]:
-    """Use one torch thread; then restore that and the global generators, which SB3 reseeds."""
-    threads, python_state = torch.get_num_threads(), random.getstate()
-    numpy_state = np.random.get_state()  # noqa: NPY002
+    """Set torch up for small networks; then restore it and the generators, which SB3 reseeds."""
+    threads, validates = torch.get_num_threads(), Distribution._validate_args
+    python_state, numpy_state = random.getstate(), np.random.get_state()  # noqa: NPY002
     torch.set_num_threads(1)
+    Distribution.set_default_validate_args(False)
     try:
         with torch.random.fork_rng(devices=[]), torch.enable_grad():
             yield
     finally:
         torch.set_num_threads(threads)
+        Distribution.set_default_validate_args(validates)
         random.setstate(python_state)
         np.random.set_state(numpy_state)  # noqa: NPY002
 
 
-def build(algo: str, env: VecEnv | None, settings: dict[str, Any], **extra: Any) -> Any:
-    """A new model on the CPU, from a preset's `settings` with `extra` arguments over them."""
-    algorithm, policy = _CLASSES[algo]
-    return algorithm(policy, env, device="cpu", **copy.deepcopy(settings) | extra)
-
-
-def rebuild(
-    algo: str,
-    settings: dict[str, Any],
-    observations: spaces.Box,
-    actions: spaces.Box,
-    weights: dict[str, np.ndarray],
+def build(
+    algo: str, network: str, settings: dict[str, Any], env: VecEnv | None, **extra: Any
 ) -> Any:
-    """A model without an env, whose policy has the given `weights`."""
+    """A new model on the CPU, from a preset's `settings` with `extra` arguments over them."""
+    algorithm, policy = _CLASSES[algo, network]
+    arguments = copy.deepcopy(settings) | extra
+    layers = arguments["policy_kwargs"]
+    if "activation_fn" in layers:
+        layers["activation_fn"] = _ACTIVATIONS[layers["activation_fn"]]
+    if torch.__version__ >= "2.4":  # torch compares by release, not as text
+        layers.setdefault("optimizer_kwargs", {"eps": 1e-5})["fused"] = True
+    return algorithm(policy, env, device="cpu", **arguments)
+
+
+def rebuild(metadata: dict[str, Any], actions: spaces.Box, weights: dict[str, np.ndarray]) -> Any:
+    """The model that a saved agent's `metadata` and `weights` describe, without an env."""
+    shape = (metadata["observation_size"],)
+    observations = spaces.Box(-OBSERVATION_BOUND, OBSERVATION_BOUND, shape, np.float32)
+    recipe = metadata["algo"], metadata["network"], metadata["settings"]
     with isolated():
         # These are the steps of SB3's own `load`.
-        model = build(algo, None, settings, _init_setup_model=False)
+        model = build(*recipe, env=None, _init_setup_model=False)
         model.observation_space, model.action_space, model.n_envs = observations, actions, 1
         model._setup_model()
     model.policy.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})

@@ -38,6 +38,8 @@ def train(
     steps: int | None = None,
     progress: bool | Report = True,
     tensorboard_log: str | os.PathLike[str] | None = None,
+    *,
+    network: str | None = None,
     **env_options: Any,
 ) -> TrainedAgent:
     """Train an agent on one CPU thread, with settings that suit the game and its adversary.
@@ -49,20 +51,22 @@ def train(
         steps: Rounds to train for, summed over games and rounded up to whole rollouts.
         progress: Whether to show a bar on a terminal, or a function of the fraction done.
         tensorboard_log: A folder for TensorBoard's logs, which include `rollout/ep_regret_mean`.
+        network: "mlp" or "span", in place of the preset's choice.
         **env_options: Env options. A `reward` given here replaces the preset's.
     """
     algo, seed = algorithm_name(algo), checks.whole("seed", seed, 0, 2**32 - 1)
     steps = None if steps is None else checks.whole("steps", steps)
     spec = Spec.of(env_id, **env_options)
-    preset = choose(algo, spec, steps)
+    preset = choose(algo, spec, steps, network)
     reward = (registered_options(env_id) | env_options).get("reward", preset.reward)
     options = env_options | {"reward": reward}
-    actions = ActionMap.onto(spec.problem.domain, preset.gain, 1.0 if algo == "sac" else 10.0)
+    actions = ActionMap.onto(spec.problem.domain, preset.gain, preset.limit)
     metadata = {
         "format_version": FORMAT_VERSION,
         "env_id": env_id,
         "options": options,
         "algo": algo,
+        "network": preset.network,
         "seed": seed,
         "steps": preset.steps,
         "n_envs": preset.n_envs,
@@ -85,7 +89,7 @@ def _learn(env: Any, preset: Preset, seed: int, report: Report, log: Any) -> Any
     env = VecNormalize(env, norm_obs=False, gamma=preset.settings["gamma"], epsilon=1e-80)
     rate = preset.settings["learning_rate"]
     schedule = {"learning_rate": lambda left: rate * max(left, 0.01)}
-    model = build(preset.algo, env, preset.settings, seed=seed, **schedule)
+    model = build(preset.algo, preset.network, preset.settings, env, seed=seed, **schedule)
     env.seed(seed * checks.MAX_GAMES)  # game i takes this plus i
     # Left to itself, SB3 would make a folder for its log even when nothing is written.
     logger = Logger(None, []) if log is None else configure_logger(0, os.fspath(log), preset.algo)
