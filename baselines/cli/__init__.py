@@ -10,6 +10,7 @@ from baselines.cli.audit import audit
 from baselines.cli.compare import compare
 from baselines.cli.listing import list_parts
 from baselines.cli.reproduce import reproduce
+from baselines.cli.train import train
 
 app = typer.Typer(
     help="Online convex optimisation: play learners and RL agents, and measure their regret.",
@@ -20,6 +21,7 @@ app = typer.Typer(
 )
 app.command("list")(list_parts)
 app.command()(compare)
+app.command()(train)
 app.command()(audit)
 app.command()(reproduce)
 

@@ -10,6 +10,7 @@ from baselines.cli.terminal import print_table, say
 from baselines.study import Audit, Comparison
 from baselines.study.auditing import SCALES
 from baselines.study.summary import interval
+from oco_gym.evaluation import Estimate
 
 _CONSTANTS = {
     "user": "Step sizes use the constants that you declared.",
@@ -43,8 +44,10 @@ def show_audit(study: Audit) -> None:
         verdicts, rows = study.verdicts[study.verdicts["agent"] == agent], []
         for row in verdicts.to_dict("records"):
             cells = played[played["adversary"] == row["adversary"]].sort_values("horizon")
-            regrets = [str(interval(cell, "regret")) for cell in cells.to_dict("records")]
-            growth = "regret ≤ 0" if math.isnan(row["exponent"]) else f"T^{row['exponent']:z.2f}"
+            regrets = [_brief(interval(cell, "regret")) for cell in cells.to_dict("records")]
+            growth = f"T^{row['exponent']:z.2f}"
+            if math.isnan(row["exponent"]):
+                growth = "regret ≤ 0" if cells["regret"].min() <= 0 else "no fit"
             rows.append([row["adversary"], *regrets, growth, row["verdict"]])
         headers = ["adversary", *horizons, "growth", "verdict"]
         print_table(f"{agent} in {study.game}: mean regret", headers, rows)
@@ -55,7 +58,7 @@ def show_audit(study: Audit) -> None:
                 f"({case['adversary']}){times if math.isfinite(case['ratio']) else ''}"
             )
         say(_conclusion(verdicts, study.summary["adversary"].nunique()) + "\n", "bold")
-    _footnotes(study, "Growth is not fitted where a mean is at or below 0. ")
+    _footnotes(study, "Growth is fitted only where each mean is clearly above 0. ")
 
 
 def _columns(table: pd.DataFrame, reference: str) -> dict[str, Callable[[Any], str]]:
@@ -66,10 +69,12 @@ def _columns(table: pd.DataFrame, reference: str) -> dict[str, Callable[[Any], s
 
     def difference(row: Any) -> str:
         value = interval(row, "difference")
-        return "" if math.isnan(value.mean) else f"{'+' * (value.mean > 0)}{value}"
+        return "" if math.isnan(value.mean) else f"{'+' * (value.mean > 0)}{_brief(value)}"
 
     known = table.dropna(axis="columns", how="all")
-    columns: dict[str, Callable[[Any], str]] = {"regret": lambda row: str(interval(row, "regret"))}
+    columns: dict[str, Callable[[Any], str]] = {
+        "regret": lambda row: _brief(interval(row, "regret"))
+    }
     if (table["regret_gap"] > 1e-3 * table["regret"].abs().clip(lower=1)).any():
         columns["gap"] = plain("regret_gap", 2)
     if "difference" in known:
@@ -77,7 +82,7 @@ def _columns(table: pd.DataFrame, reference: str) -> dict[str, Callable[[Any], s
     if "bound" in known:
         columns["bound"] = plain("bound")
     if "wealth" in known:
-        columns["wealth"] = plain("wealth", 6)
+        columns["wealth"] = plain("wealth", 7)
     elif "switching_regret" in known:
         columns["switching"] = plain("switching_regret")
     else:
@@ -91,11 +96,11 @@ def _remarks(table: pd.DataFrame, results: pd.DataFrame) -> list[str]:
     weights = results[[name for name in first.index if name.startswith(_WEIGHT)]]
     if not weights.empty and (weights - weights.iloc[0]).abs().to_numpy().max() < 1e-3:
         ranked = sorted(weights.iloc[0].items(), key=lambda item: -abs(item[1]))
-        named = [f"{str(name)[len(_WEIGHT) : -1]} {w:.3g}" for name, w in ranked if abs(w) > 1e-6]
+        named = [f"{str(name)[len(_WEIGHT) : -1]} = {w:.3g}" for name, w in ranked if abs(w) > 1e-6]
         shown = ", ".join(named[:_SHOWN_WEIGHTS] + ["..."] * (len(named) > _SHOWN_WEIGHTS))
-        remarks.append(f"Best fixed point in hindsight: {shown or 0}.")
+        remarks.append(f"Best fixed point in hindsight, by column: {shown or 0}.")
         if "comparator_wealth" in first:
-            remarks.append(f"Its wealth: {_number(table['comparator_wealth'].iloc[0], 6)}.")
+            remarks.append(f"Its wealth: {_number(table['comparator_wealth'].iloc[0], 7)}.")
     if first["constants"] in _CONSTANTS:
         remarks.append(_CONSTANTS[first["constants"]])
     return remarks
@@ -104,7 +109,7 @@ def _remarks(table: pd.DataFrame, results: pd.DataFrame) -> list[str]:
 def _conclusion(verdicts: pd.DataFrame, adversaries: int) -> str:
     parts = [
         f"{verdict} against {', '.join(names)}"
-        for verdict in ("linear", "unclear")
+        for verdict in ("linear", "near-linear", "unclear")
         if len(names := verdicts.loc[verdicts["verdict"] == verdict, "adversary"])
     ]
     if parts:
@@ -130,5 +135,24 @@ def _footnotes(study: Audit | Comparison, more: str) -> None:
         say(note)
 
 
+def _brief(value: Estimate) -> str:
+    """`value` in four digits at most, so that a tiny margin, rounded up, widens no column.
+
+    >>> _brief(Estimate(-1997.812, -1997.906, -1997.718))
+    '-1998 ± 1'
+    """
+    margin = value.high - value.mean
+    if not (0 < margin < abs(value.mean) < 1e4):
+        return str(value)
+    decimals = 3 - math.floor(math.log10(abs(value.mean)))
+    if (units := math.ceil(margin * 10**decimals)) >= 10 or decimals > 6:
+        return str(value)
+    return f"{value.mean:.{decimals}f} ± {units / 10**decimals:.{decimals}f}"
+
+
 def _number(value: float, digits: int = 4) -> str:
-    return "" if math.isnan(value) else f"{value:z.{digits if abs(value) < 1e4 else 6}g}"
+    return (
+        ""
+        if math.isnan(value)
+        else f"{value:z.{max(digits, 6) if 1e4 <= abs(value) < 1e6 else digits}g}"
+    )

@@ -32,9 +32,11 @@ def plot_growth(
             line = axes.plot(horizons, rows["regret"], marker="o", markersize=4, **style)[0]
             lines.append((f"{name}: {called.get((agent, name), 'failed')}", line))
         marks = worst_cases[worst_cases["agent"] == agent]
-        line = axes.plot(marks["horizon"], marks["value"], ":", color="black", linewidth=2)[0]
+        line = axes.plot(marks["horizon"], marks["value"], ":", color="black", zorder=3)[0]
         lines.append((" or ".join(marks["yardstick"].unique()), line))
-        axes.set(xlabel="horizon", ylabel="mean regret", xticks=marks["horizon"])
+        axes.set(xlabel="horizon", ylabel="mean regret", xscale="log")
+        axes.set_xticks(marks["horizon"], map(str, marks["horizon"]))
+        axes.set_xticks([], minor=True)
         finish(axes, lines, played["regret"].tolist())
     return figure
 
@@ -68,12 +70,11 @@ def _matrix(axes: Axes, summary: pd.DataFrame, horizon: int, unit: float) -> Any
     image = axes.imshow(regrets / unit, cmap="RdBu_r", norm=norm, aspect="auto")
     for (row, column), regret in np.ndenumerate(regrets):
         text = "failed" if np.isnan(regret) else f"{float(f'{regret:.3g}'):g}"
-        colour = "white" if abs(regret) > 4 * unit else "black"
+        colour = "white" if abs(regret) > 6 * unit else "black"
         axes.text(column, row, text, ha="center", va="center", color=colour)
-    for row, home in enumerate(homes.values()):
-        if home in adversaries:
-            corner = adversaries.index(home) - 0.48, row - 0.46
-            axes.add_patch(Rectangle(corner, 0.96, 0.92, fill=False, linewidth=2))
+        if adversaries[column] == list(homes.values())[row]:
+            corner = column - 0.44, row - 0.4
+            axes.add_patch(Rectangle(corner, 0.88, 0.8, fill=False, linewidth=2, color=colour))
     axes.set_xticks(range(len(adversaries)), adversaries, fontsize=9)
     axes.set_yticks(
         range(len(homes)), [textwrap.fill(name, 30) for name in homes], parse_math=False

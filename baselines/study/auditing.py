@@ -35,7 +35,7 @@ class Audit(Study):
         summary: A row for each adversary, horizon and agent, with the mean `regret`, its 95%
             interval, and the `trained_on` adversary.
         verdicts: A row for each agent and adversary: the mean regret at each horizon, the fitted
-            `exponent` (NaN if a mean is at or below 0) and the `verdict`.
+            `exponent` (NaN unless each mean is clearly above 0) and the `verdict`.
         worst_cases: A row for each agent and horizon: its worst episode's `regret` and
             `adversary`, the `yardstick` with its `value`, and their `ratio`.
     """

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeGuard
 
 import cloudpickle
 
@@ -127,7 +127,7 @@ def import_from(folder: str) -> None:
         sys.path.append(folder)
 
 
-def _is_notation(item: Any) -> bool:
+def _is_notation(item: Any) -> TypeGuard[str]:
     """A file's name is taken as it stands, whatever commas and brackets it has."""
     return isinstance(item, str) and not os.path.isfile(item)
 

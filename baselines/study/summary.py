@@ -41,7 +41,7 @@ def summarise(results: pd.DataFrame, reference: str | None = None) -> pd.DataFra
     if results.empty:
         return pd.DataFrame(columns=["env", "horizon", "agent", "regret"])
     for (env, horizon), venue in results.groupby(["env", "horizon"], sort=False):
-        agents = {name: group for name, group in venue.groupby("agent", sort=False)}  # noqa: C416
+        agents: dict[Any, pd.DataFrame] = dict(list(venue.groupby("agent", sort=False)))
         for name, group in agents.items():
             regret = _by_seed(group)
             row: dict[str, Any] = {"env": env, "horizon": horizon, "agent": name}

@@ -16,17 +16,17 @@ LINEAR, SUBLINEAR = 0.9, 0.8
 
 
 class Growth(NamedTuple):
-    """The exponent p of regret ~ T^p, NaN unless every mean is above 0, and a verdict."""
+    """The exponent p of regret ~ T^p, NaN unless every mean is clearly above 0, and a verdict."""
 
     exponent: float
     verdict: str
 
 
 def judge(horizons: Sequence[int], regrets: Sequence[Estimate], bound: float) -> Growth:
-    """Call the growth of `regrets` over rising `horizons` "linear", "sublinear" or "unclear".
+    """Call the growth of `regrets` "linear", "near-linear", "sublinear" or "unclear".
 
     Args:
-        horizons: At least two.
+        horizons: At least two, rising.
         regrets: The mean regret at each.
         bound: OGD's bound at the last, which decides where noise or a change of sign rules out
             a fit.
@@ -35,17 +35,16 @@ def judge(horizons: Sequence[int], regrets: Sequence[Estimate], bound: float) ->
     lows, highs = np.fmin(lows, means), np.fmax(highs, means)
     # A sum over T rounds that is truly 0 comes out as rounding error.
     zero = 1e-9 * (bound if math.isfinite(bound) else 1.0)
-    fits = bool((means > zero).all())
-    exponent = float(np.polyfit(np.log(horizons), np.log(means), 1)[0]) if fits else math.nan
-    if means[-1] <= zero:
-        return Growth(exponent, "sublinear")
     # A small linear term shows first between the last two horizons.
     steep_end = lows[-1] >= highs[-2] * (horizons[-1] / horizons[-2]) ** LINEAR
-    if (lows > zero).all():
-        linear, sublinear = exponent >= LINEAR, exponent <= SUBLINEAR and not steep_end
-    else:
-        linear, sublinear = steep_end and lows[-1] > bound, means[-1] <= bound
-    return Growth(exponent, "linear" if linear else "sublinear" if sublinear else "unclear")
+    if not (lows > zero).all():
+        if means[-1] <= np.fmax(bound, zero):
+            return Growth(math.nan, "sublinear")
+        return Growth(math.nan, "linear" if steep_end and lows[-1] > bound else "unclear")
+    exponent = float(np.polyfit(np.log(horizons), np.log(means), 1)[0])
+    if exponent >= LINEAR:
+        return Growth(exponent, "linear")
+    return Growth(exponent, "near-linear" if exponent > SUBLINEAR or steep_end else "sublinear")
 
 
 def ogd_bound(problem: Problem) -> float:

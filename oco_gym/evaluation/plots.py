@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import StrMethodFormatter
+from matplotlib.ticker import FixedLocator, StrMethodFormatter
+from scipy.special import stdtrit
 
 from oco_gym import checks
 from oco_gym.compiled import Array
 from oco_gym.evaluation.result import Result
-from oco_gym.evaluation.statistics import estimate
 
 _CURVES = {"regret": "regret", "dynamic_regret": "dynamic regret", "loss": "total loss"}
 _DASHES = ("-", "--", "-.")
@@ -29,8 +29,10 @@ class Curve(NamedTuple):
     @classmethod
     def of(cls, rounds: Any, samples: Array) -> "Curve":
         """The curve of independent `samples`, shaped (samples, len(rounds))."""
-        mean, _, high = np.array([estimate(column) for column in samples.T]).T
-        return cls(np.asarray(rounds), mean, np.nan_to_num(high - mean))
+        count, margin = len(samples), np.zeros(len(rounds))
+        if count > 1:
+            margin = stdtrit(count - 1, 0.975) * samples.std(axis=0, ddof=1) / count**0.5
+        return cls(np.asarray(rounds), samples.mean(axis=0), margin)
 
 
 def plot_regret(
@@ -81,7 +83,8 @@ def titled_panels(titles: Sequence[str], height: float = 3.6) -> tuple[Figure, l
 
 def line_style(index: int) -> dict[str, Any]:
     """Thirty distinct styles. Dashes keep a line visible where another lies on it."""
-    return {"color": f"C{index % 10}", "linestyle": _DASHES[index % 3], "linewidth": 1.8}
+    dashes = index % len(_DASHES)
+    return {"color": f"C{index % 10}", "ls": _DASHES[dashes], "lw": 1.8, "zorder": 2 + dashes / 10}
 
 
 def finish(axes: Axes, lines: Sequence[tuple[str, Artist]], finals: Sequence[float]) -> None:
@@ -89,7 +92,9 @@ def finish(axes: Axes, lines: Sequence[tuple[str, Artist]], finals: Sequence[flo
     sizes = np.sort(np.abs(finals))
     small = max(sizes[len(sizes) // 4], 1e-4 * sizes[-1])
     if sizes[-1] > 15 * small:
-        axes.set_yscale("symlog", linthresh=10 ** np.ceil(np.log10(small)), linscale=1.5)
+        powers = 10.0 ** np.arange(round(np.log10(small)), np.log10(sizes[-1]) + 1)
+        axes.set_yscale("symlog", linthresh=powers[0])
+        axes.yaxis.set_major_locator(FixedLocator([*-powers[::-1], 0, *powers]))
         axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         axes.set_ylabel(f"{axes.get_ylabel()} (log scale away from 0)")
     axes.axhline(0, color="0.4", linewidth=0.8, zorder=1)

@@ -1,0 +1,130 @@
+import errno
+import json
+import os
+import threading
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import baselines
+from baselines.study import compare, load_results
+from oco_gym import evaluate
+
+ID = "OCO/Linear-Stochastic-v0"
+SMALL = {"episodes": 3, "horizon": 5}
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    return compare(ID, "ogd,ftl,constant", out=tmp_path_factory.mktemp("finished"), **SMALL).folder
+
+
+def test_numbers_are_exact_and_the_run_is_described(finished):
+    frame = load_results(finished)
+    expected = evaluate(baselines.OGD(), ID, **SMALL).regret.tolist()
+    assert frame.loc[frame["agent"] == "ogd", "regret"].tolist() == expected
+    written = pd.read_csv(finished / "results.csv", converters={"regret": float})
+    assert written["regret"].tolist() == frame["regret"].tolist()
+    pd.testing.assert_frame_equal(written, frame)
+    run = frame.attrs["run"]
+    assert run == json.loads((finished / "run.json").read_text())
+    assert (run["format_version"], run["versions"]["numpy"]) == (1, np.__version__)
+    assert run["settings"]["envs"][0]["options"]["horizon"] == 5
+
+
+def test_names_stay_text(tmp_path):
+    names = ["=1+1", "@SUM(A1)", "-2", "NA", "007", "'quoted", "a,\n../b", "$\\x$", "学习"]
+    compare(ID, dict.fromkeys(names, "constant"), out=tmp_path, episodes=1, horizon=2)
+    assert load_results(tmp_path)["agent"].tolist() == names
+    written = pd.read_csv(tmp_path / "results.csv", dtype=str, keep_default_na=False)
+    assert written["agent"].tolist() == ["'=1+1", "'@SUM(A1)", "'-2", *names[3:]]
+
+
+def test_a_finished_study_is_reused_untouched(finished):
+    before = {path: path.stat().st_mtime_ns for path in finished.rglob("*.*")}
+    assert compare(ID, "ogd,ftl,constant", out=finished, **SMALL).resumed == 3
+    assert {path: path.stat().st_mtime_ns for path in finished.rglob("*.*")} == before
+
+
+@pytest.mark.parametrize(
+    "change", [{"seed": 1}, {"episodes": 4}, {"horizon": 6}, {"dim": 2}, {"agents": "ogd"}]
+)
+def test_other_settings_are_refused(finished, change):
+    before = contents(finished)
+    with pytest.raises(ValueError, match=rf"other settings \({next(iter(change))}\)"):
+        compare(ID, out=finished, **{"agents": "ogd,ftl,constant"} | SMALL | change)
+    assert contents(finished) == before
+
+
+def test_changed_data_and_changed_agents_are_refused(tmp_path):
+    (data := tmp_path / "y.csv").write_text("y\n0.25\n0.5\n")
+
+    def run(step):
+        agents = {"mine": baselines.OGD(step)}
+        return compare("OCO/Guessing-Replay-v0", agents, data=data, out=tmp_path)
+
+    assert (run(0.1).resumed, run(0.1).resumed) == (0, 1)
+    with pytest.raises(ValueError, match="'mine', which has changed"):
+        run(0.2)
+    data.write_text("y\n0.25\n0.75\n")
+    with pytest.raises(ValueError, match=r"other settings \(data\)"):
+        run(0.1)
+
+
+def test_overwrite_is_needed_and_spares_other_files(tmp_path):
+    for name in ("results.csv", "notes.txt"):
+        (tmp_path / name).write_text("mine")
+    with pytest.raises(ValueError, match=r"holds results\.csv"):
+        compare(ID, "ogd", out=tmp_path, **SMALL)
+    assert (tmp_path / "results.csv").read_text() == "mine"
+    for agent in ("ogd", "ftl"):
+        compare(ID, agent, out=tmp_path, overwrite=True, **SMALL)
+    assert set(pd.read_csv(tmp_path / "results.csv")["agent"]) == {"ftl"}
+    assert len(os.listdir(tmp_path / "jobs")) == 1
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_full_disk_loses_nothing_finished(tmp_path, finished, monkeypatch):
+    room = iter(range(2))  # run.json and one job
+
+    def sync(descriptor):
+        if next(room, None) is None:
+            os.ftruncate(descriptor, 10)
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", sync)
+        with pytest.raises(OSError, match="No space left on device; finished jobs are kept"):
+            compare(ID, "ogd,ftl,constant", out=tmp_path, **SMALL)
+    assert set(load_results(tmp_path)["agent"]) == {"ogd"}
+    assert compare(ID, "ogd,ftl,constant", out=tmp_path, **SMALL).resumed == 1
+    assert contents(tmp_path) == contents(finished)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (None, "no run.json"),
+        ('{"format_version": 2}', "format version 2.*upgrade"),
+        ('{"format_ver', "damaged"),
+        ('{"epochs": 3}', "not written by oco-gym"),
+    ],
+)
+def test_unreadable_folders(tmp_path, text, message):
+    if text:
+        (tmp_path / "run.json").write_text(text)
+    with pytest.raises(ValueError, match=message):
+        load_results(tmp_path)
+
+
+def test_an_agent_that_cannot_travel_is_refused():
+    learner = baselines.OGD()
+    learner.lock = threading.Lock()
+    with pytest.raises(ValueError, match="must pickle"):
+        compare(ID, learner)

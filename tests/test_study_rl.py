@@ -1,0 +1,90 @@
+import os
+
+import gymnasium as gym
+import pytest
+
+import baselines
+from baselines.study import audit, compare
+from oco_gym import evaluate
+
+if os.environ.get("CI") != "true":
+    pytest.importorskip("stable_baselines3")
+
+ID = "OCO/Linear-Stochastic-v0"
+SMALL = {"episodes": 4, "horizon": 10, "dim": 2}
+
+
+@pytest.fixture(scope="module")
+def trained(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    return compare(ID, "ogd,ppo,safeguard(ppo)", steps=1, training_seeds=2, out=folder, **SMALL)
+
+
+@pytest.fixture
+def saved(trained):
+    return next(trained.folder.glob("agents/*seed1*"))
+
+
+def test_each_seed_is_trained_once_and_kept(trained, saved):
+    assert not trained.failures
+    assert len(os.listdir(trained.folder / "agents")) == 2
+    assert trained.summary["training_seeds"].tolist() == [0, 2, 2]
+    rows = trained.results.query("agent == 'ppo' and training_seed == 1")
+    assert (
+        rows["regret"].tolist() == evaluate(baselines.rl.load(saved), ID, **SMALL).regret.tolist()
+    )
+
+
+def test_a_saved_agent_plays_at_home_by_default(saved):
+    study = compare(agents=[saved], episodes=2)
+    assert study.results[["env", "horizon"]].iloc[0].tolist() == [ID, 10]
+    assert not study.notes
+
+
+def test_playing_away_is_recorded(saved):
+    away = SMALL | {"horizon": 20, "reward": "regret"}
+    study = compare("OCO/Linear-Gradual-v0", {"mine": saved}, **away)
+    row = study.results.iloc[0]
+    assert row[["trained_on", "trained_horizon", "trained_reward"]].tolist() == [ID, 10, "loss"]
+    assert len(study.notes) == 3
+
+
+def test_another_dim_or_a_changed_file_is_refused(trained, saved, tmp_path):
+    with pytest.raises(ValueError, match=r"cannot play .*dim=2"):
+        compare(ID, [saved], dim=3)
+    (path := tmp_path / "my agent (1), final.zip").write_bytes(saved.read_bytes())
+    compare(ID, str(path), out=tmp_path, **SMALL)
+    path.write_bytes(next(trained.folder.glob("agents/*seed0*")).read_bytes())
+    with pytest.raises(ValueError, match="has changed"):
+        compare(ID, str(path), out=tmp_path, **SMALL)
+    path.write_text("not a zip")
+    with pytest.raises(ValueError, match=r"cannot load .*my agent"):
+        compare(ID, str(path), **SMALL)
+
+
+def test_plain_sb3_models_as_files_and_as_objects(tmp_path):
+    from stable_baselines3 import PPO
+
+    model = PPO("MlpPolicy", gym.make(ID, dim=2), seed=0, device="cpu")
+    model.save(tmp_path / "plain.zip")
+    study = compare(ID, [tmp_path / "plain.zip", model], **SMALL)
+    assert study.results["regret"].tolist() == 2 * evaluate(model, ID, **SMALL).regret.tolist()
+
+
+def test_training_on_the_evaluated_rows_is_refused():
+    rows = [0.25, 0.5, 0.75] * 4
+    with pytest.raises(ValueError, match="split=test"):
+        compare("OCO/Guessing-Replay-v0", "ppo", data=rows)
+    study = compare("OCO/Guessing-Replay-v0", "ppo", data=rows, split="test", steps=1)
+    assert (study.failures, study.results["horizon"].tolist()) == ({}, [4])
+
+
+def test_matrix_has_a_row_for_each_adversary_trained_on(tmp_path):
+    found = audit(
+        "ppo", train_on="Stochastic,Adaptive", steps=1, out=tmp_path, episodes=2, horizon=3
+    )
+    axes = found.plot_matrix().axes[0]
+    rows = [label.get_text() for label in axes.get_yticklabels()]
+    assert rows == ["ppo on Stochastic", "ppo on Adaptive"]
+    assert [tuple(frame.get_center().round()) for frame in axes.patches] == [(0, 0), (3, 1)]
+    assert (tmp_path / "matrix.png").exists()

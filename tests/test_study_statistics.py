@@ -1,0 +1,144 @@
+import math
+from functools import partial
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import baselines
+from baselines.study import audit, compare, tune, tuning
+from baselines.study.summary import crossed_estimate
+from baselines.study.verdicts import judge
+from oco_gym import evaluate
+from oco_gym.evaluation import Estimate
+from oco_gym.registration import GAMES
+
+STOCHASTIC = "OCO/Linear-Stochastic-v0"
+HORIZONS = (100, 300, 1000)
+
+
+def exact(*means):
+    return [Estimate(mean, math.nan, math.nan) for mean in means]
+
+
+def test_interval_by_hand():
+    # Seeds' means are 1, 2, 3 and episodes' means 1, 3; t(2) = 4.302653 and t(1) = 12.706205.
+    mean, low, high = crossed_estimate(np.array([[0.0, 2], [1, 3], [2, 4]]))
+    assert (mean, mean - low) == pytest.approx((2, high - mean))
+    assert high - mean == pytest.approx(math.hypot(4.302653 / 3**0.5, 12.706205))
+
+
+def test_repeating_one_sample_adds_no_precision():
+    assert math.isnan(crossed_estimate(np.full((1, 256), 3.0)).low)
+    seeds = np.array([[1.0], [2.0], [3.0]])
+    assert crossed_estimate(seeds.repeat(256, axis=1)).high == pytest.approx(2 + 4.302653 / 3**0.5)
+
+
+@pytest.mark.parametrize("seed_spread", [0.0, 0.2, 3.0])
+def test_interval_covers_the_truth_whichever_source_of_noise_leads(seed_spread):
+    rng, covered = np.random.default_rng(0), 0
+    for _ in range(500):
+        samples = seed_spread * rng.normal(size=(3, 1)) + rng.normal(size=32)
+        _, low, high = crossed_estimate(samples + 0.5 * rng.normal(size=(3, 32)))
+        covered += low < 0 < high
+    assert covered >= 0.93 * 500
+
+
+def test_differences_are_paired():
+    study = compare(STOCHASTIC, "ftl,ogd", episodes=16, horizon=30, seed=3)
+    ftl, ogd = (
+        evaluate(learner, STOCHASTIC, 16, 3, horizon=30)
+        for learner in (baselines.FTL(), baselines.OGD())
+    )
+    row = study.summary.set_index("agent").loc["ftl"]
+    found = row[["difference", "difference_low", "difference_high"]].tolist()
+    assert found == pytest.approx(list(ftl.difference(ogd)))
+
+
+@given(st.floats(-25, 25))
+def test_search_widens_until_the_best_step_is_inside(best):
+    power, _ = tuning._search(lambda power: abs(power - best))
+    assert abs(power - best) <= 0.25 + 1e-9
+
+
+def test_tuning_helps_on_episodes_that_it_never_saw(monkeypatch):
+    env_id, seen = "OCO/Experts-Stochastic-v0", set()
+
+    def watched(*arguments, **options):
+        seen.update((result := evaluate(*arguments, **options)).keys)
+        return result
+
+    monkeypatch.setattr(tuning, "evaluate", watched)
+    learner = tune(partial(baselines.Hedge, schedule="anytime"), env_id, horizon=50)
+    tuned, theory = (
+        evaluate(agent, env_id, horizon=50) for agent in (learner, baselines.Hedge(None, "anytime"))
+    )
+    assert learner.schedule == "anytime"
+    assert tuned.difference(theory).high < 0
+    assert seen
+    assert seen.isdisjoint(tuned.keys)
+
+
+def test_a_learner_without_a_step_comes_back_as_it_is():
+    assert isinstance(tune(baselines.FTL, STOCHASTIC), baselines.FTL)
+
+
+def test_tuning_on_replay_never_sees_the_evaluated_rows():
+    env_id, rows = "OCO/Guessing-Replay-v0", np.random.default_rng(0).uniform(0.7, 0.9, 60)
+    with pytest.raises(ValueError, match="split=test"):
+        tune(baselines.OGD, env_id, data=rows)
+    changed = np.concatenate([rows[:42], np.arange(18) % 2])
+    first, second = (tune(baselines.OGD, env_id, data=d, split="test") for d in (rows, changed))
+    assert first.step_size == second.step_size
+    assert 0.1 < first.step_size < 1  # A step of 1/2 jumps to the last outcome.
+
+
+@given(st.floats(-1, 1.5), st.floats(1e-3, 1e3))
+def test_exponent_of_a_power_law(power, scale):
+    growth = judge(HORIZONS, exact(*(scale * t**power for t in HORIZONS)), bound=1)
+    assert growth.exponent == pytest.approx(power, abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("regrets", "fitted", "verdict"),
+    [
+        (exact(10, 17, 32), True, "sublinear"),
+        (exact(1, 3, 10), True, "linear"),
+        (exact(10, 25.4, 70.8), True, "near-linear"),
+        (exact(10, 12, 40), True, "near-linear"),
+        (exact(0, 0, 0), False, "sublinear"),
+        (exact(1e-14, 3e-14, 1e-13), False, "sublinear"),
+        (exact(9, 1, -60), False, "sublinear"),
+        (exact(-3, 1, 12), False, "sublinear"),
+        (exact(-5, 100, 800), False, "linear"),
+        ([Estimate(mean, mean - 5, mean + 5) for mean in (0.1, 2, 9)], False, "sublinear"),
+        ([Estimate(mean, 0, 2 * mean) for mean in (20, 50, 120)], False, "unclear"),
+    ],
+)
+def test_verdicts(regrets, fitted, verdict):
+    growth = judge(HORIZONS, regrets, bound=32)
+    assert (not math.isnan(growth.exponent), growth.verdict) == (fitted, verdict)
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_audit_calls_ogd_sublinear_everywhere(game):
+    found = audit("ogd", game, episodes=16, horizon=50)
+    assert found.verdicts["verdict"].tolist() == ["sublinear"] * 6
+
+
+@pytest.mark.parametrize(
+    ("game", "verdict"), [("Linear", "linear"), ("Experts", "linear"), ("Guessing", "sublinear")]
+)
+def test_alternating_breaks_ftl_unless_the_loss_is_curved(game, verdict):
+    verdicts = audit("ftl", game, episodes=2, horizon=20).verdicts.set_index("adversary")
+    assert verdicts.loc["Alternating", "verdict"] == verdict
+
+
+def test_worst_case_against_the_minimax_value_or_ogds_bound():
+    worst = audit("ftl", episodes=2, horizon=10, switches=1).worst_cases.iloc[-1]
+    assert worst[["adversary", "yardstick"]].tolist() == ["Alternating", "minimax value"]
+    assert worst[["regret", "value", "ratio"]].tolist() == pytest.approx([99.5, 10, 9.95])
+    worst = audit("exp3", "Experts", episodes=2, horizon=10, dim=2, feedback="bandit").worst_cases
+    assert worst["yardstick"].unique().tolist() == ["OGD's bound"]
+    assert worst["value"].iloc[-1] == pytest.approx(0.5 * 100**0.5)
