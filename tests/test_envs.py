@@ -11,6 +11,7 @@ import pytest
 from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
+from packaging.version import Version
 from support import assert_same, needs, play
 
 import oco_gym
@@ -150,7 +151,8 @@ def test_episode_statistics_and_final_regret_in_each_mode(mode):
         expected = [single.step(action[1])[4] for _ in range(3)]
         info = [envs.step(action) for _ in range(3)][-1][4]
         assert info.get("final_info", info)["regret"][1] == expected[-1]["regret"]
-        if gym.__version__ >= "1.4" or mode is not AutoresetMode.SAME_STEP:  # the wrapper's fault
+        # Older versions of the wrapper drop a step of each later episode under SAME_STEP.
+        if Version(gym.__version__) >= Version("1.4") or mode is not AutoresetMode.SAME_STEP:
             assert info["episode"]["l"].tolist() == [3, 3]
             assert info["episode"]["r"][1] == pytest.approx(-sum(e["loss"] for e in expected))
         if mode is AutoresetMode.NEXT_STEP:
