@@ -67,8 +67,7 @@ class Learner(ABC):
         # `evaluate` hands over feedback that is batched and complete.
         feedback = info if type(info) is Batched else self._batched(info)
         self.t += 1
-        if self._running.undeclared:
-            self._running.update(feedback)
+        if self._running.undeclared and self._running.update(feedback):
             self.tune()
         self.learn(feedback)
 

@@ -19,6 +19,8 @@ def main() -> int:
     )
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--top", type=int, default=40, help="rows that the sweep prints")
+    for name, sizes in (("--dims", [2, 10, 1000]), ("--batches", [1, 64, 1024])):
+        parser.add_argument(name, type=int, nargs="+", default=sizes, help="the sweep's sizes")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"unknown parts: {', '.join(unknown)}")
@@ -26,8 +28,8 @@ def main() -> int:
     met = True
     for part in arguments.parts or PARTS:
         print(f"\n{part}: {PARTS[part]}\n", flush=True)
-        module = import_module(f"benchmarks.{part}")
-        met &= module.main(arguments.top) if part == "sweep" else module.main()
+        sizes = [arguments.top, arguments.dims, arguments.batches] if part == "sweep" else []
+        met &= import_module(f"benchmarks.{part}").main(*sizes)
     return 0 if met else 1
 
 

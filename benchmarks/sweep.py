@@ -20,10 +20,9 @@ from benchmarks.timing import Workload, short
 from oco_gym.registration import GAMES
 from oco_gym.sb3 import make_vec_env
 
-DIMS, BATCHES = (2, 10, 1000), (1, 64, 1024)
 PLAIN = "OCO/Linear-Stochastic-v0"
 #: A batch is left out if the one before it suggests that it would take longer than this.
-PATIENCE = 15.0
+PATIENCE = 3.0
 
 
 def _options(env_id: str, dim: int, horizon: int) -> dict[str, Any]:
@@ -71,15 +70,15 @@ def _cases() -> Iterator[tuple[str, str, str, Callable[..., Workload]]]:
         yield "command", f"ogd, {env_id[4:-3]}", env_id, partial(_command, "ogd")
 
 
-def main(top: int) -> bool:
+def main(top: int, dims: list[int], batches: list[int]) -> bool:
     """Print the `top` slowest cases as a Markdown table."""
     plainest: dict[tuple[str, int, int], float] = {}
     rows, left_out = [], []
-    for (face, label, env_id, make), dim in itertools.product(_cases(), DIMS):
-        if "Guessing" in env_id and dim != DIMS[0]:
+    for (face, label, env_id, make), dim in itertools.product(_cases(), dims):
+        if "Guessing" in env_id and dim != dims[0]:
             continue
         rate = np.inf
-        for games in BATCHES[:1] if face == "gym.make" else BATCHES:
+        for games in [1] if face == "gym.make" else batches:
             horizon = 200 if dim < 1000 else 10
             case = f"{face} | {label} | {dim} | {games}"
             # Only from dim 1000 or 64 games on does time grow in step with the batch.

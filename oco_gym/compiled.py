@@ -54,16 +54,21 @@ def row_dots(left: Array, right: Array) -> Array:
 
 @kernel
 def _accumulate(steps: Array, total: Array, out: Array) -> None:
-    for k in range(len(steps)):
-        for i in range(len(total)):
-            out[k, i] = total[i] = total[i] + steps[k, i]
+    added, carry, result = steps.ravel(), total.ravel(), out.ravel()
+    size = np.uint64(carry.size)
+    for i in range(size):
+        result[i] = carry[i] + added[i]
+    for i in range(np.uint64(result.size) - size):
+        result[size + i] = result[i] + added[size + i]
+    for i in range(size):
+        carry[i] = result[np.uint64(result.size) - size + i]
 
 
 def accumulate(steps: Array, total: Array) -> Array:
     """Add the `steps` to `total` in turn, in place, and return the total after each."""
-    out = np.empty((len(steps), total.size))
-    _accumulate(steps.reshape(out.shape), total.ravel(), out)
-    return out.reshape(steps.shape)
+    out = np.empty(steps.shape)
+    _accumulate(steps, total, out)
+    return out
 
 
 @kernel

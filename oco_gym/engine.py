@@ -70,8 +70,6 @@ class Engine:
         self._ledger = Ledger(problem.loss, self.games, problem.horizon, spec.tolerance)
         self._adversary = spec.adversary.started(Draws(keys))
         self._accounts = np.zeros((3, self.games))
-        self._played_deviation = np.zeros(self.games)
-        self._previous: Array | None = None
         self._observer = Observer(problem, spec.trusted) if observed else None
         self.observation: Any = self._observer and self._shaped(self._observer.blank())
         self._recipe = fused.recipe(problem.loss) if problem.oblivious else None
@@ -108,7 +106,7 @@ class Engine:
         elif self._observer is not None:
             self._observe(self._observer)
         if self.t == 1:
-            self._track_shift()
+            self._ledger.measures.add_play(self._rows(x), self._rows(outcome))
 
     def rewards(self) -> Array:
         """This round's rewards as a new array, shaped (games,)."""
@@ -137,10 +135,7 @@ class Engine:
 
     def summary(self) -> dict[str, Array]:
         """The figures of the whole episode after its last round, with a row a game."""
-        summary = self._ledger.summary()
-        summary["played_deviation"] = self._played_deviation.copy()
-        if self._family.constant_shift:
-            summary["played_deviation"] += summary["deviation"]
+        summary = {"comparator": self._ledger.hindsight.point()} | self._ledger.measures.summary()
         if self._adversary.optimum is not None:
             optimum = np.ascontiguousarray(self._adversary.optimum, dtype=np.float64)
             summary["pseudo_regret"] = self.paid - self._ledger.hindsight.total(optimum)
@@ -163,13 +158,14 @@ class Engine:
                 )
         settle(self._accounts, figures)
         self.t += 1
+        if self.t == 1 or not self._family.constant_shift:
+            self._ledger.measures.add_play(x, outcome)
+        if self._observer is not None:
+            seen = self._observer.observe(x, figures[LOSS], gradient, outcome)
+            self.observation = self._shaped(seen)
         if self._single:
             x, gradient, outcome, figures = x[0], gradient[0], outcome[0], figures[:, 0]
         self.x, self.gradient, self.outcome, self.figures = x, gradient, outcome, figures
-        if self.t == 1 or not self._family.constant_shift:
-            self._track_shift()
-        if self._observer is not None:
-            self._observe(self._observer)
 
     def _next_block(self, x: Any = None) -> None:
         """Get outcomes from the adversary, and the comparators' totals for them."""
@@ -202,18 +198,6 @@ class Engine:
         x, gradient, outcome = map(self._rows, arrays) if self._single else arrays
         loss = self.figures[:1] if self._single else self.figures[LOSS]
         self.observation = self._shaped(observer.observe(x, loss, gradient, outcome))
-
-    def _track_shift(self) -> None:
-        """Add the squared change of the gradient at the point played."""
-        family, change = self._family, self._rows(self.gradient)
-        if self._previous is not None:
-            change = change - family.evaluate(self._rows(self.x), self._previous)[1]
-        self._played_deviation += family.squared_norms(change)
-        if family.constant_shift:
-            # From round 2 on this equals the deviation, which `summary` adds.
-            self._played_deviation -= self._ledger.opening_deviation
-        else:
-            self._previous = self._rows(self.outcome).copy()
 
     def _rows(self, array: Any) -> Any:
         return array[None] if self._single else array

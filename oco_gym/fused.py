@@ -13,7 +13,7 @@ from typing import Any
 import numba
 import numpy as np
 
-from oco_gym import compiled, ledger, observations
+from oco_gym import compiled, ledger, summary
 from oco_gym.compiled import Array, kernel
 from oco_gym.domains import Ball, Box, L1Ball, Simplex, ball, box, simplex
 from oco_gym.losses import ExpertsLoss, LinearLoss, Loss, QuadraticLoss, linear, quadratic
@@ -66,7 +66,7 @@ def _build(stamp: int) -> Any:
             quadratic.evaluate_rows(x, outcomes[k], now[ledger.LOSS], gradient)
         ledger.settle(accounts, now)
         if seen is not None:
-            observations.summarise(gradient, x, state, seen[k])
+            summary.summarise(gradient, x, state, seen[k])
         return True
 
     return play
@@ -75,7 +75,7 @@ def _build(stamp: int) -> Any:
 @functools.cache
 def _entry_point(observed: bool) -> Any:
     """The compiled function itself, which skips numba's look at the arguments' types."""
-    called = compiled, ledger, observations, ball, box, simplex, linear, quadratic
+    called = compiled, ledger, summary, ball, box, simplex, linear, quadratic
     play = _build(sum(int(os.stat(inspect.getfile(module)).st_mtime) for module in called))
     f8, observer = numba.float64, (numba.none, numba.none)
     if observed:

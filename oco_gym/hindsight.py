@@ -102,7 +102,7 @@ class CertifiedHindsight(Hindsight):
         self._history[:, self._stored : self._stored + rounds] = outcomes.transpose(1, 0, 2)
         self._stored += rounds
         self._seen += rounds
-        points = as_rows(np.repeat(self._point[None], rounds, axis=0))
+        points = as_rows(self._point[None].repeat(rounds, axis=0))
         values, gradients = self._loss.evaluate(points, as_rows(outcomes))
         summed = accumulate(gradients.reshape(rounds, games, -1), self._gradient)
         gap = duality_gap(self._loss.domain, points, as_rows(summed))

@@ -3,51 +3,11 @@
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from oco_gym.compiled import Array, kernel
+from oco_gym.compiled import Array
 from oco_gym.problem import OBSERVATION_BOUND, Problem
 from oco_gym.running import RunningConstants
-
-Observation = NDArray[np.float32]
-
-
-# An observer's state is one flat array, since each argument of a kernel costs time: these
-# numbers, the domain's centre, each game's gradient bound, and each game's summed gradient.
-_ROUND, _HORIZON, _POINT_SCALE, _CENTRING, _NUMBERS = range(5)
-
-
-@kernel
-def summarise(gradient: Array, x: Array, state: Array, out: Observation) -> None:
-    """Count a round, and write t/T, the gradient, the summed gradient over sqrt(t), the point."""
-    games, dim = x.shape
-    centre, bound = state[_NUMBERS:], state[_NUMBERS + dim :]
-    total = state[_NUMBERS + dim + games :]
-    state[_ROUND] += 1
-    progress, fade = state[_ROUND] / state[_HORIZON], 1 / math.sqrt(state[_ROUND])
-    point_scale, root_dim, centring = state[_POINT_SCALE], math.sqrt(dim), state[_CENTRING]
-    # Unsigned indices spare numba's test for negative ones.
-    width, one = np.uint64(dim), np.uint64(1)
-    steps = gradient.ravel()
-    if centring:
-        steps = steps.copy()
-        for i in range(games):
-            mean, row = 0.0, np.uint64(i * dim)
-            for j in range(width):
-                mean += steps[row + j]
-            for j in range(width):
-                steps[row + j] -= mean / dim
-    for n in range(steps.size):
-        total[n] += steps[n]
-    for i in range(games):
-        scale, row = root_dim / bound[i], np.uint64(i * dim)
-        out[i, 0] = progress
-        for j in range(width):
-            out[i, one + j] = scale * steps[row + j]
-        for j in range(width):
-            out[i, one + width + j] = scale * fade * total[row + j]
-        for j in range(width):
-            out[i, one + width + width + j] = point_scale * (x[i, j] - centre[j])
+from oco_gym.summary import NUMBERS, Observation, summarise
 
 
 class Observer:
@@ -70,10 +30,11 @@ class Observer:
         needed = ("loss_floor", "loss_ceiling") if self._bandit else ("gradient_bound",)
         self._constants = RunningConstants(problem, needed)
         self._point_scale = math.sqrt(domain.dim) / domain.radius
-        self._bounds = slice(_NUMBERS + domain.dim, _NUMBERS + domain.dim + games)
+        self._bounds = slice(NUMBERS + domain.dim, NUMBERS + domain.dim + games)
         self.state = np.zeros(self._bounds.stop + games * domain.dim)
-        self.state[:_NUMBERS] = 0, problem.horizon, self._point_scale, domain.is_simplex
-        self.state[_NUMBERS : self._bounds.start] = domain.centre
+        flags = domain.is_simplex, domain.centre.any()
+        self.state[:NUMBERS] = 0, problem.horizon, self._point_scale, *flags
+        self.state[NUMBERS : self._bounds.start] = domain.centre
         bound = self._constants.values.gradient_bound
         self.state[self._bounds] = domain.radius if self._bandit else bound
         self.shape = (games, 1 + 3 * domain.dim + self._bandit)
@@ -90,8 +51,8 @@ class Observer:
     def observe(self, x: Array, loss: Array, gradient: Array, outcome: Array) -> Observation:
         """A new array with the observation after the next round."""
         if self._constants.undeclared:
-            self._constants.update({"loss": loss, "gradient": gradient, "outcome": outcome})
-            if not self._bandit:
+            feedback = {"loss": loss, "gradient": gradient}
+            if self._constants.update(feedback) and not self._bandit:
                 self.state[self._bounds] = self._constants.values.gradient_bound
         out = np.empty(self.shape, np.float32)
         if self._bandit:

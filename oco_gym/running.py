@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from oco_gym.compiled import Array, row_dots
+from oco_gym.compiled import Array, kernel
 from oco_gym.losses import Constants
 from oco_gym.losses.constants import LOWER_BOUNDS
 from oco_gym.problem import Problem
@@ -12,6 +12,30 @@ from oco_gym.problem import Problem
 # Before any round: extreme, yet safe to square and to divide by.
 _UNSEEN = {"beta": 1e60, "loss_floor": 1e60, "loss_ceiling": -1e60}
 _TINY = 1e-60
+
+
+@kernel
+def _raise_to_norms(gradients: Array, worst: Array) -> bool:
+    changed = False
+    for i in range(len(worst)):
+        square = 0.0
+        for j in range(gradients.shape[1]):
+            square += gradients[i, j] ** 2
+        if np.sqrt(square) > worst[i]:
+            worst[i], changed = np.sqrt(square), True
+    return changed
+
+
+@kernel
+def _raise_to_ranges(gradients: Array, worst: Array) -> bool:
+    changed = False
+    for i in range(len(worst)):
+        low = high = gradients[i, 0]
+        for j in range(gradients.shape[1]):
+            low, high = min(low, gradients[i, j]), max(high, gradients[i, j])
+        if high - low > worst[i]:
+            worst[i], changed = high - low, True
+    return changed
 
 
 class RunningConstants:
@@ -31,23 +55,25 @@ class RunningConstants:
         )
         self.undeclared = [name for name in starts if name not in declared]
 
-    def update(self, feedback: Mapping[str, Array]) -> None:
-        """Take in a round's batched `loss`, `gradient` and `outcome`, as far as they are needed."""
-        curvature = None
+    def update(self, feedback: Mapping[str, Array]) -> bool:
+        """Take in a round's batched `loss`, `gradient` and `outcome`. True if a value changed."""
+        curvature, changed = None, False
         for name in self.undeclared:
-            if name == "gradient_bound":
-                gradient = self._loss.domain.tangent(feedback["gradient"])
-                seen = np.sqrt(row_dots(gradient, gradient))
-            elif name == "gradient_range":
-                seen = feedback["gradient"].max(axis=1) - feedback["gradient"].min(axis=1)
-            elif name.startswith("loss"):
-                seen = feedback["loss"]
-            else:
-                curvature = curvature or self._loss.constants(feedback["outcome"])
-                if (seen := getattr(curvature, name)) is None:
-                    raise ValueError(f"this loss states no {name}; declare it with constants=")
             worst = getattr(self.values, name)
-            (np.minimum if name in LOWER_BOUNDS else np.maximum)(worst, seen, out=worst)
+            if name == "gradient_bound":
+                changed |= _raise_to_norms(self._loss.domain.tangent(feedback["gradient"]), worst)
+            elif name == "gradient_range":
+                changed |= _raise_to_ranges(feedback["gradient"], worst)
+            else:
+                if name.startswith("loss"):
+                    seen = feedback["loss"]
+                else:
+                    curvature = curvature or self._loss.constants(feedback["outcome"])
+                    if (seen := getattr(curvature, name)) is None:
+                        raise ValueError(f"this loss states no {name}; declare it with constants=")
+                (np.minimum if name in LOWER_BOUNDS else np.maximum)(worst, seen, out=worst)
+                changed = True
+        return changed
 
     def loss_span(self) -> Array:
         """The ceiling less the floor, kept above 0."""

@@ -11,9 +11,9 @@ from oco_gym.engine import split_rows
 from oco_gym.envs import episodes
 from oco_gym.envs.rendering import frame
 from oco_gym.extras import needs_extra
-from oco_gym.observations import Observation
 from oco_gym.registration import registered_options
 from oco_gym.spec import Spec
+from oco_gym.summary import Observation
 
 with needs_extra("sb3", "An RL agent"):
     from stable_baselines3.common.vec_env import VecEnv, VecMonitor

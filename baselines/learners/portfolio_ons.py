@@ -5,9 +5,30 @@ import numpy as np
 from baselines.learner import Feedback, Stepped
 from baselines.regularizers import Matrix
 from oco_gym import checks
-from oco_gym.domains.base import times
+from oco_gym.compiled import Array, kernel
 from oco_gym.losses import PortfolioLoss
 from oco_gym.problem import Problem
+
+
+@kernel
+def _slope(
+    gradient: Array, delta: Array, beta: float, matrix: Array, x: Array, pull: Array, out: Array
+) -> None:
+    """The slope of x'Ax/2 - delta b.x along the simplex.
+
+    `matrix` is A for the centred gradients. `pull` sums what their means and b add to its slope.
+    """
+    games, dim = x.shape
+    for i in range(games):
+        mean = 0.0
+        for j in range(dim):
+            mean += gradient[i, j] / dim
+        for j in range(dim):
+            pull[i, j] += (mean + delta[i] * (1 + 1 / beta)) * (gradient[i, j] - mean)
+            total = pull[i, j]
+            for k in range(dim):
+                total += matrix[i, j, k] * x[i, k]
+            out[i, j] = total
 
 
 class PortfolioONS(Stepped):
@@ -38,11 +59,7 @@ class PortfolioONS(Stepped):
         return 1 / 8
 
     def learn(self, feedback: Feedback) -> None:
-        # Only the objective's slope along the simplex matters. There the identity contributes
-        # x - c, and a round contributes h (g.x - delta (1 + 1/beta)), for h its centred g.
-        gradient = feedback["gradient"]
+        gradient, slope = feedback["gradient"], np.empty(self.x.shape)
         self._geometry.grow(gradient, self._ones, self._ones)
-        offset = gradient.mean(axis=1) + self.eta * (1 + 1 / self.beta)
-        self._pull += offset[:, None] * self.domain.tangent(gradient)
-        slope = times(self._geometry.matrix, self.x - self.domain.centre) + self._pull
-        self.x = self._geometry.step(self.x, slope, self._ones)
+        _slope(gradient, self.eta, self.beta, self._geometry.matrix, self.x, self._pull, slope)
+        self.x = self.domain.minimize_quadratic(self._geometry.matrix, slope, self.x)

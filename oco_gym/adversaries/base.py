@@ -54,6 +54,11 @@ class Adversary(ABC):
         self.game, self.horizon, self.dim = game, horizon, game.domain.dim
         return self
 
+    def block(self, t: int) -> range:
+        """Rounds from `t` on: many, to spread the cost of a call, but few enough for the cache."""
+        length = min(max(196608 // (self.games * self.game.loss.width), 1), 200)
+        return range(t, min(t + length, self.horizon + 1))
+
     def started(self, random: Draws) -> Self:
         """A copy that is ready for the first round of the episodes of `random`."""
         fresh = copy.copy(self)
@@ -70,11 +75,6 @@ class Oblivious(Adversary):
     @abstractmethod
     def outcomes(self, rounds: range) -> Array:
         """The outcomes (len(rounds), games, width). Rounds count from 1 and come in order."""
-
-    def block(self, t: int) -> range:
-        """Rounds from `t` on: many, to spread the cost of a call, but few enough for the cache."""
-        length = min(max(131072 // (self.games * self.game.loss.width), 1), 200)
-        return range(t, min(t + length, self.horizon + 1))
 
     def respond(self, t: int, x: Array) -> Array:
         if not len(self._ahead):

@@ -88,7 +88,7 @@ class Domain(ABC):
 
     def centres(self, rows: int) -> Array:
         """A new batch of `rows` copies of the centre."""
-        return np.repeat(self.centre[None], rows, axis=0)
+        return self.centre[None].repeat(rows, axis=0)
 
     def _descend_quadratic(self, matrix: Array, gradient: Array, start: Array, steps: int) -> Array:
         model = _QuadraticModel(matrix, gradient, start)
@@ -108,11 +108,12 @@ class CompiledDomain(Domain):
     def linear_minimizer(self, directions: Array) -> Array:
         return self.minimize_linear(as_rows(directions))[0].reshape(directions.shape)
 
-    def _near_solution(self, matrix: Array, gradient: Array, start: Array) -> Array:
-        """A start for the active-set method, which changes one coordinate a factorisation."""
+    def _near_solution(self, matrix: Array, gradient: Array, start: Array) -> tuple[Array, Array]:
+        """A start and its slope for the active-set method, which frees one coordinate a solve."""
         if self.dim <= 64:
-            return start.copy()
-        return self._descend_quadratic(matrix, gradient, start, steps=100)
+            return start.copy(), gradient.copy()
+        x = self._descend_quadratic(matrix, gradient, start, steps=100)
+        return x, gradient + times(matrix, x - start)
 
 
 def times(matrix: Array, vectors: Array) -> Array:

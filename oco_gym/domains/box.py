@@ -6,7 +6,7 @@ import numpy as np
 
 from oco_gym.compiled import Array, kernel, row_dots
 from oco_gym.domains.active_set import solve_bounded
-from oco_gym.domains.base import CompiledDomain, times
+from oco_gym.domains.base import CompiledDomain
 
 
 @kernel
@@ -41,6 +41,6 @@ class Box(CompiledDomain):
         return points, row_dots(directions, points)
 
     def minimize_quadratic(self, matrix: Array, gradient: Array, start: Array) -> Array:
-        x = self._near_solution(matrix, gradient, start)
-        solve_bounded(matrix, gradient + times(matrix, x - start), x, self.low, self.high, False)
+        x, slope = self._near_solution(matrix, gradient, start)
+        solve_bounded(matrix, slope, x, self.low, self.high, False)
         return x

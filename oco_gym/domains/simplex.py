@@ -6,7 +6,7 @@ import numpy as np
 
 from oco_gym.compiled import Array, kernel
 from oco_gym.domains.active_set import solve_bounded
-from oco_gym.domains.base import CompiledDomain, times
+from oco_gym.domains.base import CompiledDomain
 
 
 @kernel
@@ -111,8 +111,8 @@ class Simplex(_VertexHull):
         return out
 
     def minimize_quadratic(self, matrix: Array, gradient: Array, start: Array) -> Array:
-        x = self._near_solution(matrix, gradient, start)
-        solve_bounded(matrix, gradient + times(matrix, x - start), x, 0.0, math.inf, True)
+        x, slope = self._near_solution(matrix, gradient, start)
+        solve_bounded(matrix, slope, x, 0.0, math.inf, True)
         self.project_in_place(x)
         return x
 
@@ -128,8 +128,8 @@ class L1Ball(_VertexHull):
         self.inradius = radius / math.sqrt(dim)
 
     def minimize_quadratic(self, matrix: Array, gradient: Array, start: Array) -> Array:
-        x = self._near_solution(matrix, gradient, start)
-        slope, dim = gradient + times(matrix, x - start), self.dim
+        x, slope = self._near_solution(matrix, gradient, start)
+        dim = self.dim
         # The same problem on a simplex: positive parts, negative parts and the unused radius.
         unused = np.maximum(self.radius - np.abs(x).sum(axis=1, keepdims=True), 0)
         weights = np.hstack([np.maximum(x, 0), np.maximum(-x, 0), unused])

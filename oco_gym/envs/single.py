@@ -8,8 +8,8 @@ from gymnasium.error import ResetNeeded
 from oco_gym.engine import Engine
 from oco_gym.envs import episodes
 from oco_gym.envs.rendering import frame
-from oco_gym.observations import Observation
 from oco_gym.spec import Spec
+from oco_gym.summary import Observation
 
 
 class OCOEnv(gym.Env[Observation, Any]):

@@ -14,8 +14,8 @@ from oco_gym.compiled import Array, copy_into
 from oco_gym.engine import Engine, as_points
 from oco_gym.envs import episodes
 from oco_gym.envs.rendering import frame
-from oco_gym.observations import Observation
 from oco_gym.spec import Spec
+from oco_gym.summary import Observation
 
 Mask = NDArray[np.bool_]
 Rows = NDArray[np.intp]
@@ -68,7 +68,8 @@ class OCOVectorEnv(VectorEnv):
         self._keys = episodes.KeyStreams(self.num_envs)
         self._cohorts: list[_Cohort] = []
         self._observations = np.zeros(self.observation_space.shape or (), np.float32)
-        self._all_true = np.ones((16, self.num_envs), dtype=bool)
+        # So many steps of an episode involve no reset.
+        self._plain_steps = self._last_round - (self.autoreset_mode is AutoresetMode.SAME_STEP)
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None
@@ -82,17 +83,19 @@ class OCOVectorEnv(VectorEnv):
         return self._observations.copy(), {}
 
     def step(self, actions: Any) -> Step:
-        if len(self._cohorts) != 1 or self._cohorts[0].engine.t + 1 >= self._last_round:
+        if len(self._cohorts) != 1 or self._cohorts[0].engine.t >= self._plain_steps:
             return self._step_cohorts(actions)
         engine = self._cohorts[0].engine
         engine.play(actions)
-        observations, rewards, info = engine.observation, engine.rewards(), engine.info()
-        copy_into(observations, self._observations)
-        masks = self._all_true[: len(info)].copy()
-        for index, name in enumerate(list(info)):
-            info[_MASK_NAMES[name]] = masks[index]
-        games = self.num_envs
-        return observations, rewards, np.zeros(games, bool), np.zeros(games, bool), info
+        copy_into(engine.observation, self._observations)
+        info = engine.info()
+        flags = np.zeros((len(info) + 2, self.num_envs), bool)
+        flags[2:] = True
+        if engine.t == self._last_round:
+            flags[0], flags[1] = engine.t == engine.horizon, engine.t == self._step_limit
+        for index, name in enumerate(list(info), 2):
+            info["_" + name] = flags[index]
+        return engine.observation, engine.rewards(), flags[0], flags[1], info
 
     def render(self) -> Any:
         frames = {
@@ -188,9 +191,3 @@ class OCOVectorEnv(VectorEnv):
         if len(seed) != self.num_envs:
             raise ValueError(f"a list of seeds must have {self.num_envs} entries, got {len(seed)}")
         return seed
-
-
-_MASK_NAMES = {
-    name: f"_{name}"
-    for name in ("loss", "regret", "dynamic_regret", "regret_gap", "x", "gradient", "outcome")
-}

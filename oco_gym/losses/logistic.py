@@ -1,10 +1,21 @@
 """Logistic loss."""
 
+import math
+
 import numpy as np
 
-from oco_gym.compiled import Array
+from oco_gym.compiled import Array, kernel
 from oco_gym.losses.base import Constants, lengths, preceding
 from oco_gym.losses.scored import ScoredLoss
+
+
+@kernel
+def _link(scores: Array, outcomes: Array, slopes: Array) -> None:
+    for i in range(len(scores)):
+        margin = outcomes[i, -1] * scores[i]
+        odds = math.exp(-abs(margin))
+        scores[i] = math.log1p(odds) + max(-margin, 0.0)
+        slopes[i] = -outcomes[i, -1] * (odds if margin > 0 else 1.0) / (1 + odds)
 
 
 class LogisticLoss(ScoredLoss):
@@ -12,10 +23,8 @@ class LogisticLoss(ScoredLoss):
 
     labels = 1
 
-    def link(self, scores: Array, labels: Array) -> tuple[Array, Array]:
-        margins = labels * scores
-        values = np.logaddexp(0.0, -margins)
-        return values, labels * np.expm1(-values)
+    def link(self, scores: Array, outcomes: Array, slopes: Array) -> None:
+        _link(scores, outcomes, slopes)
 
     def curvature(self, slopes: Array) -> Array:
         return np.abs(slopes) * (1 - np.abs(slopes))

@@ -1,17 +1,25 @@
 """Negative log return."""
 
+import math
+
 import numpy as np
 
-from oco_gym.compiled import Array
+from oco_gym.compiled import Array, kernel
 from oco_gym.losses.base import Constants, lengths, preceding
 from oco_gym.losses.scored import ScoredLoss
+
+
+@kernel
+def _link(scores: Array, outcomes: Array, slopes: Array) -> None:
+    for i in range(len(scores)):
+        scores[i], slopes[i] = -math.log(scores[i]), -1 / scores[i]
 
 
 class PortfolioLoss(ScoredLoss):
     """-ln(v.x) on the simplex, for the positive price relatives v."""
 
-    def link(self, scores: Array, labels: Array) -> tuple[Array, Array]:
-        return -np.log(scores), -1 / scores
+    def link(self, scores: Array, outcomes: Array, slopes: Array) -> None:
+        _link(scores, outcomes, slopes)
 
     def curvature(self, slopes: Array) -> Array:
         return slopes * slopes

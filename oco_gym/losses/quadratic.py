@@ -75,6 +75,14 @@ def _welford(
             scatters[k, i] = scatter[i] = scatter[i] + (1 - share) * square
 
 
+@kernel
+def _add_distances(squares: Array, seen: int, best: Array) -> None:
+    rounds, games = best.shape
+    for k in range(rounds):
+        for i in range(games):
+            best[k, i] += (seen + k + 1) * squares[k * games + i]
+
+
 class _RunningMean(Hindsight):
     """The total loss at u is the scatter plus t times the squared distance to the mean."""
 
@@ -87,9 +95,8 @@ class _RunningMean(Hindsight):
     def extend(self, outcomes: Array) -> tuple[Array, Array]:
         means, best = np.empty(outcomes.shape), np.empty(outcomes.shape[:2])
         _welford(outcomes, self._seen, self._mean, self._scatter, means, best)
-        counts = np.arange(self._seen + 1.0, self._seen + 1 + len(outcomes))[:, None]
+        _add_distances(self._loss.minimize(as_rows(means))[1], self._seen, best)
         self._seen += len(outcomes)
-        best += counts * self._loss.minimize(as_rows(means))[1].reshape(best.shape)
         return best, np.zeros(best.shape)
 
     def point(self) -> Array:

@@ -2,9 +2,16 @@
 
 import numpy as np
 
-from oco_gym.compiled import Array
+from oco_gym.compiled import Array, kernel
 from oco_gym.losses.base import Constants, lengths, preceding
 from oco_gym.losses.scored import ScoredLoss
+
+
+@kernel
+def _link(scores: Array, outcomes: Array, slopes: Array) -> None:
+    for i in range(len(scores)):
+        residual = scores[i] - outcomes[i, -1]
+        scores[i], slopes[i] = residual * residual, 2 * residual
 
 
 class RegressionLoss(ScoredLoss):
@@ -12,9 +19,8 @@ class RegressionLoss(ScoredLoss):
 
     labels = 1
 
-    def link(self, scores: Array, labels: Array) -> tuple[Array, Array]:
-        residuals = scores - labels
-        return residuals * residuals, 2 * residuals
+    def link(self, scores: Array, outcomes: Array, slopes: Array) -> None:
+        _link(scores, outcomes, slopes)
 
     def curvature(self, slopes: Array) -> Array:
         return np.full(slopes.shape, 2.0)
@@ -48,7 +54,7 @@ class RegressionLoss(ScoredLoss):
         features, targets = self.features(outcomes), outcomes[:, -1]
         bottom, low = self.domain.minimize_linear(features)
         top, minus_high = self.domain.minimize_linear(-features)
-        scores, span = np.clip(targets, low, -minus_high), -minus_high - low
+        scores, span = np.minimum(np.maximum(targets, low), -minus_high), -minus_high - low
         share = np.divide(scores - low, span, out=np.zeros_like(span), where=span > 0)
         return bottom + share[:, None] * (top - bottom), (scores - targets) ** 2
 

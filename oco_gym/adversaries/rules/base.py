@@ -9,9 +9,14 @@ from oco_gym.compiled import Array, row_dots
 class Rule(Adversary):
     """An adaptive adversary with random tie-breaking."""
 
+    _nudges = np.empty((0, 0, 0))
+
     def nudge(self, t: int, width: int = 1) -> Array:
         """Noise that decides ties and is too small to cost anything, shaped (games, width)."""
-        return 1e-14 * (self.random.uniform("ties", width, range(t, t + 1))[0] - 0.5)
+        if not len(self._nudges):
+            self._nudges = 1e-14 * (self.random.uniform("ties", width, self.block(t)) - 0.5)
+        nudge, self._nudges = self._nudges[0], self._nudges[1:]
+        return nudge
 
 
 class ChordRule(Rule):
