@@ -1,7 +1,6 @@
 site_name: oco_gym
 site_description: Online convex optimisation as Gymnasium environments
 theme:
-  name: material
   font: false
   features: [navigation.sections, content.code.copy]
 exclude_docs: "*.py"
