@@ -28,7 +28,8 @@ class Preset:
         reward: The env's reward option.
         gain: The action scale, in units of the domain's half-width.
         limit: The largest absolute output of the network.
-        settings: The algorithm's keyword arguments, all JSON. The learning rate falls linearly.
+        final_gamma: Where the discount ends; `settings` has where it starts.
+        settings: The algorithm's keyword arguments, all JSON.
     """
 
     algo: str
@@ -38,7 +39,21 @@ class Preset:
     reward: str
     gain: float
     limit: float
+    final_gamma: float
     settings: dict[str, Any]
+
+    def learning_rate(self, left: float) -> float:
+        """The rate with a fraction of the budget `left`. It falls linearly."""
+        return float(self.settings["learning_rate"]) * max(left, 0.01)
+
+    def gamma(self, done: float) -> float:
+        """The discount with a fraction of the budget `done`.
+
+        The look-ahead 1/(1 - gamma) grows geometrically over the first two thirds. A long one
+        from the start trusts an untrained critic; a short one to the end takes too large steps.
+        """
+        first, last = 1 - float(self.settings["gamma"]), 1 - self.final_gamma
+        return 1 - first * (last / first) ** min(1.5 * done, 1.0)
 
 
 def algorithm_name(algo: str) -> str:
@@ -54,22 +69,25 @@ def choose(algo: str, spec: Spec, steps: int | None = None, network: str | None 
     # is not the least regret. But regret would tell a bandit player of losses that it never saw.
     reacts = not problem.oblivious
     reward = "regret" if reacts and problem.feedback == "full" else "loss"
-    gain = (6.0 if problem.domain.is_simplex else 1.0) * (0.3 if reacts else 1.0)
+    simplex = problem.domain.is_simplex
+    gain, final_gamma = 6.0 if simplex else 1.0, 0.95
     if algo == "sac":
-        steps = steps or 250_000
+        steps, gain = steps or 250_000, 3.0 if simplex else 1.5
         n_envs, settings = _sac(steps, problem.horizon, problem.observation_size, problem.dim)
-        gain = 3.0 if problem.domain.is_simplex else 1.5
     elif algo == "recurrent_ppo":
         steps = steps or 300_000
         n_envs, settings = _recurrent_ppo(steps, problem.horizon)
     else:
-        steps = steps or 800_000
+        always_reacts = reacts and not isinstance(spec.adversary, Mixture)
+        steps = steps or (1_400_000 if always_reacts else 600_000 if reacts else 800_000)
         n_envs, settings = _ppo(steps, problem.horizon, network, reacts)
-    settings["gamma"] = 0.97 if reacts else 0.0
+        if reacts and network == "span":
+            gain, final_gamma = 0.3, 0.998
+    settings["gamma"], final_gamma = (0.5, final_gamma) if reacts else (0.0, 0.0)
     size = n_envs * settings.get("n_steps", 1) * problem.observation_size
     checks.within_limit("rollout steps x observation size", size, MAX_BUFFER)
     limit = 1.0 if algo == "sac" else 100.0
-    return Preset(algo, network, steps, n_envs, reward, gain, limit, settings)
+    return Preset(algo, network, steps, n_envs, reward, gain, limit, final_gamma, settings)
 
 
 def _network(algo: str, spec: Spec, asked: str | None) -> str:
@@ -94,13 +112,14 @@ def _games(steps: int, horizon: int, rollout: int, most: int) -> int:
 
 def _ppo(steps: int, horizon: int, network: str, reacts: bool) -> tuple[int, dict[str, Any]]:
     # The games run in lockstep, so only a long rollout mixes early rounds with late ones.
-    rollout = 256
-    policy: dict[str, Any] = {"log_std_init": -0.5}
+    rollout, most_games = (208, 32) if reacts else (256, 48)
+    policy: dict[str, Any] = {"log_std_init": -1.0 if reacts else -0.5}
     if network == "mlp":
         policy |= {"net_arch": [64], "activation_fn": "ReLU"}
         policy["optimizer_kwargs"] = {"eps": 1e-5, "weight_decay": 5e-4}
-    settings = _on_policy(rollout, 2e-3, policy)
-    return _games(steps, horizon, rollout, 48), settings
+    games = _games(steps, horizon, rollout, most_games)
+    # A rollout must be a whole number of batches.
+    return games, _on_policy(rollout if games == most_games else 256, 2e-3, policy)
 
 
 def _recurrent_ppo(steps: int, horizon: int) -> tuple[int, dict[str, Any]]:

@@ -74,6 +74,7 @@ def train(
         "rules": rules_of(spec.problem),
         "observation_size": spec.problem.observation_size,
         "action": asdict(actions),
+        "final_gamma": preset.final_gamma,
         "settings": preset.settings,
         "versions": {"oco-gym": oco_gym.__version__} | {name: version(name) for name in _PACKAGES},
     }
@@ -87,8 +88,7 @@ def train(
 def _learn(env: Any, preset: Preset, seed: int, report: Report, log: Any) -> Any:
     # Rewards come in the units of the user's radius or data.
     env = VecNormalize(env, norm_obs=False, gamma=preset.settings["gamma"], epsilon=1e-80)
-    rate = preset.settings["learning_rate"]
-    schedule = {"learning_rate": lambda left: rate * max(left, 0.01)}
+    schedule = {"learning_rate": preset.learning_rate}
     model = build(preset.algo, preset.network, preset.settings, env, seed=seed, **schedule)
     env.seed(seed * checks.MAX_GAMES)  # game i takes this plus i
     # Left to itself, SB3 would make a folder for its log even when nothing is written.
@@ -96,23 +96,28 @@ def _learn(env: Any, preset: Preset, seed: int, report: Report, log: Any) -> Any
     model.set_logger(logger)
     every = preset.n_envs if preset.algo == "sac" else 1  # SAC counts episodes, PPO rollouts
     with closing(logger):
-        model.learn(preset.steps, _Reporting(report, preset.steps), log_interval=every)
+        model.learn(preset.steps, _Schedule(preset, report), log_interval=every)
     report(1.0)
     return model
 
 
-class _Reporting(BaseCallback):
-    """Reports the fraction done after each rollout."""
+class _Schedule(BaseCallback):
+    """Sets the discount and reports the fraction done, before each rollout."""
 
-    def __init__(self, report: Report, steps: int) -> None:
+    def __init__(self, preset: Preset, report: Report) -> None:
         super().__init__()
-        self._report, self._steps = report, steps
+        self._preset, self._report = preset, report
 
     def _on_step(self) -> bool:
         return True
 
     def _on_rollout_start(self) -> None:
-        self._report(self.model.num_timesteps / self._steps)
+        model: Any = self.model
+        done = model.num_timesteps / self._preset.steps
+        model.gamma = self._preset.gamma(done)
+        if hasattr(model, "rollout_buffer"):
+            model.rollout_buffer.gamma = model.gamma
+        self._report(done)
 
 
 @contextmanager
