@@ -1,8 +1,5 @@
 """Reference learners for oco_gym. `baselines.rl` adds RL agents, and needs the extra `sb3`."""
 
-from importlib import import_module
-from typing import Any
-
 from baselines.learner import Learner, Stepped
 from baselines.learners.adagrad import AdaGrad
 from baselines.learners.adahedge import AdaHedge
@@ -25,6 +22,7 @@ from baselines.learners.variation_ftrl import VariationFTRL
 from baselines.learners.variation_hedge import VariationHedge
 from baselines.learners.variation_portfolio import VariationPortfolio
 from baselines.safeguard import Safeguard
+from oco_gym.lazy import loader
 
 #: The classical learners, by the lower-case names that the command line uses.
 LEARNERS: dict[str, type[Learner]] = {
@@ -56,8 +54,4 @@ LEARNERS: dict[str, type[Learner]] = {
 __all__ = ["LEARNERS", "Learner", "Safeguard", "Stepped", "minimax_value"]
 __all__ += [cls.__name__ for cls in LEARNERS.values()]
 
-
-def __getattr__(name: str) -> Any:
-    if name == "rl":
-        return import_module("baselines.rl")
-    raise AttributeError(f"module 'baselines' has no attribute {name!r}")
+__getattr__ = loader(__name__, {"rl": "rl", "study": "study"})

@@ -78,7 +78,7 @@ def main() -> bool:
     met = True
     for group in (start_up, horizons, long_runs):
         for name, value, limit in group():
-            missed = limit is not None and value > limit
+            missed = limit is not None and float(value) > limit
             met &= not missed
             print(f"| {name} | {value:.3g} | {limit or ''}{' MISSED' * missed} |", flush=True)
     return met

@@ -3,9 +3,9 @@
 Importing this package only registers the ids. All else loads when it is first used.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from oco_gym.lazy import loader
 from oco_gym.registration import ids, register, register_built_ins
 
 if TYPE_CHECKING:
@@ -40,14 +40,12 @@ _HOMES = {
     "Oblivious": "adversaries",
     "Problem": "problem",
     "Result": "evaluation",
+    "contracts": "contracts",
     "evaluate": "evaluation",
+    "sb3": "sb3",
 }
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'oco_gym' has no attribute {name!r}")
-    return getattr(import_module(f"oco_gym.{_HOMES[name]}"), name)
+__getattr__ = loader(__name__, _HOMES)
 
 
 register_built_ins()

@@ -3,8 +3,9 @@
 The names load when first used, so that the command line starts without pandas or matplotlib.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from oco_gym.lazy import loader
 
 if TYPE_CHECKING:
     from baselines.study.auditing import Audit, audit
@@ -23,8 +24,4 @@ _HOMES = {
     "tune": "tuning",
 }
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'baselines.study' has no attribute {name!r}")
-    return getattr(import_module(f"baselines.study.{_HOMES[name]}"), name)
+__getattr__ = loader(__name__, _HOMES)
