@@ -22,7 +22,7 @@ _METADATA, _WEIGHTS = "oco_gym.json", "weights.npz"
 
 # SB3 does not save the algorithm's name. The first entry whose attributes were all saved is it.
 _TELLTALES: tuple[tuple[set[str], str, Any], ...] = (
-    ({"_last_lstm_states"}, "recurrent_ppo", sb3_contrib.RecurrentPPO),
+    ({"lstm_actor"}, "recurrent_ppo", sb3_contrib.RecurrentPPO),
     ({"clip_range"}, "ppo", sb3.PPO),
     ({"cg_max_steps"}, "trpo", sb3_contrib.TRPO),
     ({"gae_lambda"}, "a2c", sb3.A2C),
@@ -56,8 +56,10 @@ def unpack(content: bytes, name: str) -> tuple[Any, dict[str, Any]]:
                 return _unpack_ours(archive)
             if "data" not in archive.namelist():
                 raise ValueError("the zip holds no agent of oco_gym or stable-baselines3")
-            saved = json.loads(archive.read("data"))
-        return _unpack_sb3(content, set(saved))
+            saved = set(json.loads(archive.read("data")))
+            if b"lstm_actor" in archive.read("policy.pth"):
+                saved.add("lstm_actor")
+        return _unpack_sb3(content, saved)
     except ValueError as error:
         raise ValueError(f"cannot load {name}: {error}") from error
     except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, RuntimeError) as error:

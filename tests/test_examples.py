@@ -1,0 +1,44 @@
+"""The examples, run as a user would run them but with small budgets."""
+
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+if not os.environ.get("CI"):
+    pytest.importorskip("sb3_contrib")
+
+import baselines
+import oco_gym
+from baselines import rl
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+ENV_ID = "OCO/Linear-Stochastic-v0"
+
+
+@pytest.fixture(scope="module")
+def idle_regret():
+    return oco_gym.evaluate(baselines.Constant(), ENV_ID).regret.mean()
+
+
+@pytest.mark.parametrize("script", ["sb3_ppo.py", "single_file_ppo.py"])
+def test_script_learns(script, idle_regret, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", [script, "56000"])
+    runpy.run_path(str(EXAMPLES / script), run_name="__main__")
+    regrets = dict(re.findall(r"(PPO|OGD) regret: (\S+)", capsys.readouterr().out))
+    assert regrets.keys() == {"PPO", "OGD"}
+    assert float(regrets["PPO"]) < idle_regret / 2
+
+
+def test_zoo_configuration_trains_a_model_that_we_can_load(idle_regret, tmp_path):
+    pytest.importorskip("rl_zoo3", reason="needs the dependency group 'zoo'")
+    command = [sys.executable, "-m", "rl_zoo3.train", "--algo", "ppo", "--env", ENV_ID]
+    command += ["--gym-packages", "oco_gym", "--conf-file", str(EXAMPLES / "rl_zoo3.yml")]
+    command += ["--n-timesteps", "40000", "--eval-freq", "-1", "--seed", "0"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    (saved,) = tmp_path.glob("logs/ppo/*/*.zip")
+    assert oco_gym.evaluate(rl.load(saved), ENV_ID).regret.mean() < idle_regret / 2
