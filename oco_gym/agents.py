@@ -40,12 +40,16 @@ class PolicyAgent:
                     f"the policy's {name} has shape {theirs.shape}, but this game's has "
                     f"{ours.shape}; it was trained with another game, dim, feedback or observation"
                 )
+        self._normalizer = _normalizer(self.policy)
         self._problem, self._state = problem, None
         self._starts = np.ones(problem.games, dtype=bool)
 
     def act(self, observation: Any) -> Any:
+        observations = np.reshape(observation, (self._problem.games, -1))
+        if self._normalizer is not None:
+            observations = self._normalizer.normalize_obs(observations)
         action, self._state = self.policy.predict(
-            np.reshape(observation, (self._problem.games, -1)),
+            observations,
             state=self._state,
             episode_start=self._starts,
             deterministic=self.deterministic,
@@ -55,6 +59,19 @@ class PolicyAgent:
 
     def update(self, info: Mapping[str, Any]) -> None:
         """A policy learns nothing in play; it sees the past through its observations."""
+
+
+def _normalizer(policy: Any) -> Any:
+    """The `VecNormalize` that an SB3 model was trained behind, if any."""
+    normalizer = getattr(policy, "get_vec_normalize_env", lambda: None)()
+    # An on-policy model keeps this attribute, also in its zip file, only if there was one.
+    traces = hasattr(policy, "gae_lambda") and policy._last_original_obs is not None
+    if normalizer is None and traces:
+        raise ValueError(
+            "this model was trained behind VecNormalize, whose statistics are not in its zip file; "
+            "load it with env=VecNormalize.load(...)"
+        )
+    return normalizer if normalizer is not None and normalizer.norm_obs else None
 
 
 def as_agent(player: Any, deterministic: bool = True) -> Agent:

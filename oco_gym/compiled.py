@@ -5,6 +5,7 @@ elsewhere; `oco_gym.fused` is the one exception and keys its cache itself.
 Kernels are serial, so that they survive a fork.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -24,6 +25,24 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         return numba.njit(cache=True, **_OPTIONS)(function)
     except RuntimeError:
         return numba.njit(**_OPTIONS)(function)
+
+
+def convert_results(cls: type, *methods: str, several: bool = False) -> None:
+    """Make these methods of a user's class return one or `several` new float64 arrays."""
+
+    def converting(method: Callable[..., Any]) -> Callable[..., Any]:
+        @functools.wraps(method)
+        def convert(*arguments: Any, **keywords: Any) -> Any:
+            results = method(*arguments, **keywords)
+            if several:
+                return tuple(np.array(each, np.float64, order="C") for each in results)
+            return np.array(results, np.float64, order="C")
+
+        return convert
+
+    for name in methods if not cls.__module__.startswith("oco_gym.") else ():
+        if name in vars(cls):
+            setattr(cls, name, converting(vars(cls)[name]))
 
 
 @kernel

@@ -62,10 +62,6 @@ def check_loss(loss: Loss, outcomes: Array) -> None:
     x, u = (domain.project(domain.centre + domain.radius * rng.normal(size=shape)) for _ in "xu")
     value, gradient = loss.evaluate(x, outcomes)
     _require((value.shape, gradient.shape) == (shape[:1], shape), "evaluate returns wrong shapes")
-    _require(
-        not (np.shares_memory(gradient, outcomes) or np.shares_memory(gradient, x)),
-        "evaluate must return a new array for the gradient",
-    )
     step, slope = 1e-6 * (u - x), ((u - x) * gradient).sum(axis=1)
     rise = loss.evaluate(x + step, outcomes)[0] - loss.evaluate(x - step, outcomes)[0]
     scale = 1 + np.abs(value) + np.abs(slope)

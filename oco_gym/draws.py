@@ -117,7 +117,8 @@ class Draws:
 
     def coins(self, label: str, chances: Array, rounds: range) -> Array:
         """1 with the `chances` (games, width), and otherwise 0."""
-        return self._fill(_coins, label, chances.shape[1], rounds, chances)
+        width = np.shape(chances)[-1]
+        return self._fill(_coins, label, width, rounds, self._by_game(chances, width))
 
     def signs(
         self,
@@ -128,7 +129,7 @@ class Draws:
         centre: Array | None = None,
     ) -> Array:
         """`scale` times fair signs, plus `centre` (games, width) if given."""
-        centre = np.empty((0, 0)) if centre is None else centre
+        centre = np.empty((0, 0)) if centre is None else self._by_game(centre, width)
         return self._fill(_signs, label, width, rounds, scale, centre)
 
     def normal(self, label: str, width: int, rounds: range | None = None) -> Array:
@@ -147,7 +148,20 @@ class Draws:
 
     def beta(self, label: str, a: Array, b: Array, rounds: range) -> Array:
         """Beta(a, b), with one pair of shapes a game and width 1."""
-        return self._fill(_beta, label, 1, rounds, a, b)
+        return self._fill(
+            _beta,
+            label,
+            1,
+            rounds,
+            *(self._by_game(np.reshape(v, (-1, 1)), 1)[:, 0] for v in (a, b)),
+        )
+
+    def _by_game(self, values: Array, width: int) -> Array:
+        """`values` with a row a game, since kernels do not check their bounds."""
+        shape = (len(self.keys), width)
+        if np.shape(values) != shape:
+            values = np.broadcast_to(values, shape).copy()
+        return np.ascontiguousarray(values, np.float64)
 
     def _fill(self, fill: Any, label: str, width: int, rounds: range | None, *law: Any) -> Array:
         span = _BEFORE_PLAY if rounds is None else rounds

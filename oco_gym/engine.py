@@ -30,7 +30,7 @@ np.empty(30 << 20, np.uint8)
 def as_points(action: Any, shape: tuple[int, ...]) -> Array:
     """`action` as a new float64 array, or a ValueError unless it is finite and of that `shape`."""
     try:
-        points = np.array(action, np.float64, order="C")
+        points = np.array(np.asarray(action), np.float64, order="C")
     except (TypeError, ValueError) as error:
         raise ValueError(f"the action must be an array of numbers: {error}") from None
     if points.shape != shape:
@@ -79,6 +79,10 @@ class Engine:
     def paid(self) -> Array:
         """The total loss so far, shaped (games,). It changes in place."""
         return self._accounts[TOTAL_PAID]
+
+    def fresh_rounds(self) -> list[int] | None:
+        """The rounds in which regret is exact or tightly certified, or None if that is all."""
+        return self._ledger.hindsight.fresh_rounds()
 
     def play(self, action: Any) -> None:
         """Play a round at the projections of `action`. A bad action changes nothing."""
@@ -150,12 +154,8 @@ class Engine:
         k = self.t - self._block_start
         outcome, figures = self._outcomes[k], self._figures[k]
         figures[LOSS], gradient = self._family.evaluate(x, outcome)
-        if self.spec.foreign:
-            gradient = np.array(gradient, np.float64, order="C")
-            if not (all_finite(figures[LOSS]) and all_finite(gradient)):
-                raise ValueError(
-                    f"{type(self._family).__name__} gave a loss or gradient of NaN or inf"
-                )
+        if self.spec.foreign and not (all_finite(figures[LOSS]) and all_finite(gradient)):
+            raise ValueError(f"{type(self._family).__name__} gave a loss or gradient of NaN or inf")
         settle(self._accounts, figures)
         self.t += 1
         if self.t == 1 or not self._family.constant_shift:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 #: The last round's gap is below this times max(1, |total loss|).
 FINAL_GAP = 1e-6
 _SOLVER_GAP, _LAST_SOLVE_GAP = 1e-8, 1e-9  # what the solver aims at: relative, absolute
-_SOLVE_GROWTH = 1.25
 _NEWTON_AT_ONCE, _NEWTON_AT_ALL = 64, 2000  # largest dims
 _CHUNK = 1 << 19  # numbers that the solver works on at a time
 
@@ -45,13 +43,16 @@ class Hindsight(ABC):
     def total(self, x: Array) -> Array:
         """The total loss so far of the fixed points `x`."""
 
+    def fresh_rounds(self) -> list[int] | None:
+        """The rounds after which the comparator is up to date, or None if that is all of them."""
+        return None
+
 
 class CertifiedHindsight(Hindsight):
     """A comparator from the solver, with its duality gap.
 
-    The comparator's running loss and gradient give both in O(dim) a round. It is solved anew each
-    time the round has grown by a quarter, in the last round, and whenever the gap passes
-    `tolerance`.
+    The comparator's running loss and gradient give both in O(dim) a round. It is solved anew on
+    a schedule, and whenever the gap passes `tolerance`.
     """
 
     def __init__(self, loss: Loss, games: int, horizon: int, tolerance: float | None) -> None:
@@ -78,9 +79,6 @@ class CertifiedHindsight(Hindsight):
                 self._solve(due)
                 best[done - 1] = self._value
                 gap[done - 1] = duality_gap(self._loss.domain, self._point, self._gradient)
-        if self._seen == self._horizon and (gap[-1] > target_gap(best[-1], FINAL_GAP, 1e300)).any():
-            message = f"the final regret is certain only to within {gap[-1].max():.3g}"
-            warnings.warn(f"{message}; is the loss smooth?", RuntimeWarning, stacklevel=2)
         return best, gap
 
     def point(self) -> Array:
@@ -88,6 +86,12 @@ class CertifiedHindsight(Hindsight):
 
     def total(self, x: Array) -> Array:
         return self._loss.total(x, self._history[:, : self._stored])[0]
+
+    def fresh_rounds(self) -> list[int] | None:
+        rounds = [1]
+        while rounds[-1] < self._horizon:
+            rounds.append(_next_solve(rounds[-1], self._horizon))
+        return rounds if self._tolerance is None else None
 
     def _make_room(self) -> int:
         if self._stored == self._history.shape[1] and self._loss.compress is not None:
@@ -110,7 +114,7 @@ class CertifiedHindsight(Hindsight):
 
     def _due(self, gap: Array) -> NDArray[np.intp]:
         if self._seen == self._next_solve:
-            self._next_solve = min(math.ceil(self._seen * _SOLVE_GROWTH), self._horizon)
+            self._next_solve = _next_solve(self._seen, self._horizon)
             return np.arange(len(gap))
         if self._tolerance is None:
             return np.empty(0, dtype=np.intp)
@@ -127,6 +131,11 @@ class CertifiedHindsight(Hindsight):
             history = self._history[some, : self._stored]
             solution = solve(self._loss, history, self._point[some], tolerance)
             self._point[some], self._value[some], self._gradient[some] = solution
+
+
+def _next_solve(seen: int, horizon: int) -> int:
+    """A quarter as many rounds again, but at most a twentieth of the horizon: O(T) in all."""
+    return min(seen + math.ceil(min(seen / 4, horizon / 20)), horizon)
 
 
 def solve(

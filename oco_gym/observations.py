@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from oco_gym.compiled import Array
+from oco_gym.hindsight import FINAL_GAP
 from oco_gym.problem import OBSERVATION_BOUND, Problem
 from oco_gym.running import RunningConstants
 from oco_gym.summary import NUMBERS, Observation, summarise
@@ -42,7 +43,7 @@ class Observer:
         self.plain = self._unvaried and not self._bandit
         self._window = self.blank()
         if problem.observation == "leader":
-            self._leader = problem.loss.hindsight(games, problem.horizon)
+            self._leader = problem.loss.hindsight(games, problem.horizon, FINAL_GAP)
 
     def blank(self) -> Observation:
         """The observation before the first round."""

@@ -22,8 +22,8 @@ class Problem:
         loss: The loss family, which holds the `domain`.
         horizon: The number of rounds, T.
         constants: The declared constants. Learners estimate the others from rounds played.
-        constants_hold: False if the user declared constants that the data breaks. Then no regret
-            bound is claimed.
+        constants_hold: False if the user declared constants that the data breaks, or that the
+            loss cannot confirm. Then no regret bound is claimed.
         deviation: The adversary's budget for D_p, if it declares one.
         switches: How often the adversary changes its law, if it declares that.
         oblivious: Whether the adversary ignores the player.

@@ -11,7 +11,7 @@ from oco_gym.problem import Problem
 
 # Before any round: extreme, yet safe to square and to divide by.
 _UNSEEN = {"beta": 1e60, "loss_floor": 1e60, "loss_ceiling": -1e60}
-_TINY = 1e-60
+TINY = 1e-60
 
 
 @kernel
@@ -49,7 +49,7 @@ class RunningConstants:
     def __init__(self, problem: Problem, names: Iterable[str]) -> None:
         self._loss = problem.loss
         declared = problem.constants.known()
-        starts = {name: declared.get(name, _UNSEEN.get(name, _TINY)) for name in names}
+        starts = {name: declared.get(name, _UNSEEN.get(name, TINY)) for name in names}
         self.values = Constants(
             **{name: np.full(problem.games, float(start)) for name, start in starts.items()}
         )
@@ -77,7 +77,7 @@ class RunningConstants:
 
     def loss_span(self) -> Array:
         """The ceiling less the floor, kept above 0."""
-        return np.maximum(self.values.loss_ceiling - self.values.loss_floor, _TINY)
+        return np.maximum(self.values.loss_ceiling - self.values.loss_floor, TINY)
 
     def centred_loss(self, loss: Array) -> Array:
         """`loss` mapped from [floor, ceiling] to [-1, 1]."""

@@ -58,7 +58,9 @@ class OCOVecEnv(VecEnv):
         self.metadata = dict(episodes.METADATA)
 
     def reset(self) -> Observation:
-        for options in self._options:
+        given = self._options
+        self._reset_options()
+        for options in given:
             episodes.check_reset_options(options)
         self._keys.seed(dict(enumerate(self._seeds)))
         self._reset_seeds()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _MEMORY = 8  # a step must improve on the worst of this many earlier values
 _HALVINGS = 60
+_PATIENCE, _NEWTON_PATIENCE = 40, 5  # steps in a row that may improve neither value nor gap
 
 
 class Objective(Protocol):
@@ -44,7 +45,7 @@ def minimize(
     gradient_steps: int,
     newton_steps: int = 0,
 ) -> tuple[Array, Array, Array]:
-    """Descend from `start` until each row's duality gap is small, or the steps run out.
+    """Descend from `start` until each row's duality gap is small, or progress or the steps run out.
 
     A step heads for the minimiser over the domain of a quadratic model. The model's curvature
     is a Barzilai-Borwein scalar for the first `gradient_steps`, then the Hessian. Rows stop one
@@ -59,16 +60,23 @@ def minimize(
     rows = np.arange(len(x))
     recent = np.repeat(value[:, None], _MEMORY, axis=1)
     length = domain.radius / np.maximum(np.sqrt(row_dots(gradient, gradient)), 1e-150)
-    moved: Any = np.ones(len(x), dtype=bool)
+    least, idle = np.full((2, len(x)), np.inf), np.zeros(len(x), dtype=int)
     for step in range(gradient_steps + newton_steps):
         goal = target_gap(value, relative_gap, absolute_gap)
-        going = moved & (duality_gap(domain, x, gradient) > goal)
+        gap = duality_gap(domain, x, gradient)
+        better = (gap < 0.9 * least[0]) | (value < least[1] - 1e-9 * np.abs(value))
+        least = np.where(better, np.minimum(least, [gap, value]), least)
+        idle = np.where(better | (step == gradient_steps), 0, idle + 1)
+        patience = (
+            _NEWTON_PATIENCE if step >= gradient_steps else np.inf if newton_steps else _PATIENCE
+        )
+        going = (gap > goal) & (idle < patience)
         if not going.any():
             break
         if not going.all():
             objective, rows = objective.select(going), rows[going]
             x, value, gradient = x[going], value[going], gradient[going]
-            recent, length = recent[going], length[going]
+            recent, length, least, idle = recent[going], length[going], least[:, going], idle[going]
         if step < gradient_steps:
             target, ceiling = domain.project(x - length[:, None] * gradient), recent.max(axis=1)
         else:
@@ -78,7 +86,6 @@ def minimize(
         distance, bend = row_dots(shift, shift), row_dots(shift, new_gradient - gradient)
         length = np.divide(distance, bend, out=np.minimum(10 * length, 1e100), where=bend > 1e-200)
         x, gradient, recent[:, step % _MEMORY] = new_x, new_gradient, value
-        moved = shift.any(axis=1) | (step < gradient_steps and newton_steps > 0)
         for whole, part in zip(solution, (x, value, gradient), strict=True):
             whole[rows] = part
     return solution

@@ -17,6 +17,7 @@ from oco_gym.games import Game
 from oco_gym.losses import Constants, Loss
 from oco_gym.problem import Problem
 from oco_gym.registration import ADVERSARIES, GAMES, registered_options
+from oco_gym.running import TINY
 
 
 class Spec:
@@ -95,16 +96,13 @@ class Spec:
         )
         own = constants is None and loss is None and not isinstance(opponent, Replay)
         declared = rules.constants() if own else self._constants(rules.loss, constants)
-        hold = not (isinstance(constants, dict) and isinstance(opponent, Replay)) or not (
-            declared.broken_by(rules.loss.constants(opponent.rows))
-        )
         unverified = isinstance(constants, dict) and not isinstance(opponent, Replay)
         self.problem = self._batch = Problem(
             game=game_class.__name__,
             loss=rules.loss,
             horizon=horizon,
             constants=declared,
-            constants_hold=hold,
+            constants_hold=_hold(constants, declared, rules.loss, opponent),
             deviation=opponent.deviation if loss is None else None,
             switches=opponent.switches,
             oblivious=isinstance(opponent, Oblivious),
@@ -146,6 +144,8 @@ class Spec:
             raise ValueError(f"{who} must return outcomes of shape {shape}, got {outcomes.shape}")
         if not all_finite(outcomes):
             raise ValueError(f"{who} returned an outcome with NaN or infinity")
+        if fault := self.problem.loss.fault(as_rows(outcomes)):
+            raise ValueError(f"{who} returned an impossible outcome: {fault}")
         if self._verifies:
             problem = self.problem
             if name := problem.constants.broken_by(problem.loss.constants(as_rows(outcomes))):
@@ -162,15 +162,37 @@ class Spec:
         elif checks.one_of("constants", given or "past", ("past", "data")) == "past":
             declared = Constants()
         elif isinstance(self.adversary, Replay):
-            declared = loss.constants(self.adversary.rows).worst()
+            worst = loss.constants(self.adversary.rows).worst().known()
+            # Flat data has no gradient, and step sizes divide by it.
+            floors = {name: max(worst[name], TINY) for name in worst if name.startswith("gradient")}
+            declared = Constants(**worst | floors)
         else:
             raise ValueError("constants='data' needs a Replay id")
         # A constant that the loss gives as one number does not depend on the outcome.
-        probe = loss.constants(np.ones((2, loss.width))).known()
         return replace(
             declared,
-            **{k: v for k, v in probe.items() if np.ndim(v) == 0 and k not in declared.known()},
+            **{
+                k: v
+                for k, v in _stated(loss).items()
+                if np.ndim(v) == 0 and k not in declared.known()
+            },
         )
+
+
+def _stated(loss: Loss) -> dict[str, Any]:
+    """The constants that the loss can work out, for sample outcomes."""
+    return loss.constants(np.ones((2, loss.width))).known()
+
+
+def _hold(constants: Any, declared: Constants, loss: Loss, adversary: Adversary) -> bool:
+    """Whether the user's constants are true of the data, or can be checked during play."""
+    if not isinstance(constants, dict):
+        return True
+    if constants.keys() - _stated(loss).keys():
+        return False
+    return not (
+        isinstance(adversary, Replay) and declared.broken_by(loss.constants(adversary.rows))
+    )
 
 
 def _check_observation(observation: str, history: int | None, feedback: str) -> None:

@@ -328,3 +328,10 @@ def test_spawned_workers_find_the_ids():
     envs.reset(seed=0)
     assert_same(envs.step(np.zeros((1, 5)))[4]["outcome"][0], play(LINEAR)["outcome"][0])
     envs.close()
+
+
+def test_the_leader_of_a_solved_loss_is_up_to_date():
+    import baselines
+
+    run = play("OCO/Logistic-Stochastic-v0", baselines.FTL(), horizon=60, observation="leader")
+    assert run["observation"][:-1, -5:] == pytest.approx(5**0.5 * run["x"][1:], abs=1e-5)

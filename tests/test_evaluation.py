@@ -2,6 +2,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from scipy import stats
+from support import needs
 
 import baselines as b
 import oco_gym
@@ -73,8 +74,9 @@ def test_intervals():
     ours, theirs = (oco_gym.evaluate(learner, LINEAR, 30) for learner in (b.FTL(), b.OGD()))
     paired = stats.ttest_rel(ours.regret, theirs.regret).confidence_interval()
     assert ours.difference(theirs)[1:] == pytest.approx(paired)
-    with pytest.raises(ValueError, match="paired"):
-        ours.difference(oco_gym.evaluate(b.OGD(), LINEAR, 30, seed=1))
+    for change in ({"seed": 1}, {"horizon": 9}, {"dim": 2}):
+        with pytest.raises(ValueError, match="paired"):
+            ours.difference(oco_gym.evaluate(b.OGD(), LINEAR, 30, **change))
     assert str(oco_gym.evaluate(b.FTL(), "OCO/Linear-Alternating-v0", 30).interval()) == "199.5"
     assert str(estimate([1000, 1500, 2000, 2500])) == "1800 ± 1000"
 
@@ -93,3 +95,21 @@ def test_intervals():
 def test_bad_arguments_are_named(arguments, cause):
     with pytest.raises(ValueError, match=cause):
         oco_gym.evaluate(*arguments)
+
+
+def test_a_model_trained_behind_vec_normalize_sees_what_it_was_trained_on(tmp_path):
+    sb3 = needs("stable_baselines3")
+    from stable_baselines3.common.vec_env import VecNormalize
+
+    from oco_gym.sb3 import make_vec_env
+
+    env = VecNormalize(make_vec_env(LINEAR, 4, seed=0))
+    model = sb3.PPO("MlpPolicy", env, n_steps=8, batch_size=32, n_epochs=1, seed=0).learn(32)
+    expected = model.predict(env.normalize_obs(np.zeros((1, 16), np.float32)), deterministic=True)[
+        0
+    ]
+    assert expected.any()
+    assert oco_gym.evaluate(model, LINEAR, 1, horizon=1).last_point == pytest.approx(expected)
+    model.save(tmp_path / "model.zip")
+    with pytest.raises(ValueError, match="VecNormalize"):
+        oco_gym.evaluate(sb3.PPO.load(tmp_path / "model.zip"), LINEAR, 1)

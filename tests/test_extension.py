@@ -8,6 +8,7 @@ from support import DOMAINS, assert_same, least_total, needs, play
 import baselines as b
 import oco_gym
 from oco_gym import contracts, domains
+from oco_gym.draws import Draws
 
 
 class Sine(oco_gym.Oblivious):
@@ -169,3 +170,49 @@ def test_the_contracts_reject_broken_parts(register):
     ):
         with pytest.raises(contracts.ContractError, match=fault):
             check()
+
+
+def test_a_users_adversary_must_play_outcomes_of_the_game(register):
+    zeros = type("Zeros", (oco_gym.Adversary,), {"respond": lambda *_: np.zeros((1, 6))})
+    with pytest.raises(ValueError, match="Zeros returned an impossible outcome: labels"):
+        play(register(adversary=zeros, game="Logistic"))
+
+
+def test_nothing_unconfirmed_is_claimed_for_a_users_loss():
+    options = {"loss": Logistic, "horizon": 5, "constants": {"gradient_bound": 1e-3}}
+    result = oco_gym.evaluate(b.OGD(), "OCO/Logistic-Stochastic-v0", 2, **options)
+    assert (result.bound, result.pseudo_regret) == (None, None)
+
+
+def test_parts_may_return_lists_and_their_own_arguments():
+    class Dot(oco_gym.Loss):
+        def evaluate(self, x, outcomes):
+            return (x * outcomes).sum(axis=1).tolist(), outcomes
+
+    class Listed(Disc):
+        def project(self, points):
+            return super().project(points).tolist()
+
+    ours, theirs = (
+        oco_gym.evaluate(b.AdaGrad(), "OCO/Linear-Stochastic-v0", 900, horizon=4, **parts)
+        for parts in ({}, {"loss": Dot, "domain": Listed})
+    )
+    for name in ("regret", "dynamic_regret", "played_deviation", "variation"):
+        assert getattr(theirs, name) == pytest.approx(getattr(ours, name))
+
+
+def test_a_loss_that_is_not_smooth_gets_a_true_interval_and_a_warning():
+    class Absolute(oco_gym.Loss):
+        def evaluate(self, x, outcomes):
+            return np.abs(x - outcomes).sum(axis=1), np.where(x > outcomes, 1, -1)
+
+    with pytest.warns(RuntimeWarning, match="not smooth"):
+        run = play("OCO/Guessing-Stochastic-v0", horizon=9, loss=Absolute)
+    true = run["loss"].sum() - np.abs(run["outcome"] - np.median(run["outcome"])).sum()
+    assert run["regret"][-1] - 1e-9 <= true <= run["regret"][-1] + run["regret_gap"][-1]
+
+
+def test_draws_broadcast_their_parameters():
+    random = Draws(np.arange(4, dtype=np.uint64))
+    assert random.coins("c", [0, 1], range(1, 3)).tolist() == [[[0, 1]] * 4] * 2
+    assert (np.abs(random.signs("s", 2, centre=[5, 7]) - [5, 7]) == 1).all()

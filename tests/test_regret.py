@@ -184,3 +184,32 @@ def test_memory_does_not_grow_with_the_horizon(game, adversary):
 
     peak(3)
     assert peak(2000) < peak(600) + 1400 * 8 * 8 / 2  # under half a number for each added step
+
+
+@pytest.mark.parametrize("size", [1e6, 1.7e9])
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1]])
+def test_one_huge_feature_on_the_ball(size, order):
+    """Its weight is tiny, so the optimum is that of the same data with the feature rescaled."""
+    rng = np.random.default_rng(0)
+    features = rng.normal(size=(300, 3)) * [1, 1, 0.2] + [0, 0, 1]
+    labels = np.where(rng.random(300) < 1 / (1 + np.exp(-2 * features[:, 0] - 0.5)), 1, -1)
+    data = np.c_[(features * [1, 1, size])[:, order], labels]
+    result = oco_gym.evaluate(baselines.Constant(), "OCO/Logistic-Replay-v0", data=data, radius=9)
+    least = least_total("Logistic", "ball", np.c_[features, labels], radius=9)
+    assert result.regret == pytest.approx([300 * np.log(2) - least], abs=1e-6)
+
+
+def test_data_without_noise_is_certified_by_its_least_losses():
+    features = 1e4 * np.random.default_rng(0).normal(size=(50, 3))
+    data = np.c_[features, features @ [1, 2, 3]]
+    assert play("OCO/Regression-Replay-v0", data=data, radius=1e4)["regret_gap"][-1] < 1e-6
+
+
+@pytest.mark.parametrize("game", ["Regression", "Portfolio"])
+def test_every_point_of_a_curve_is_certified(game):
+    usual, every = (
+        oco_gym.evaluate(baselines.OGD(), f"OCO/{game}-Switching-v0", 2, regret_tolerance=tolerance)
+        for tolerance in (None, 1e-7)
+    )
+    assert (len(every.rounds), np.diff(usual.rounds).max()) == (200, 10)
+    assert usual.regret_curve == pytest.approx(every.regret_curve[:, usual.rounds - 1], abs=1e-5)

@@ -159,3 +159,17 @@ def test_published_load_forecasts():
     )
     assert uniform.comparator[0] == pytest.approx([0.7192, 0.2009, 0.0799], abs=5e-5)
     assert adaptive.cumulative_loss < uniform.cumulative_loss
+
+
+@pytest.mark.parametrize("learner", [b.OGD, b.Hedge, b.SwordPP, b.CoinBetting, b.META])
+def test_constants_from_flat_data(learner):
+    flat = np.ones((9, 3))
+    result = oco_gym.evaluate(learner(), "OCO/Experts-Replay-v0", data=flat, constants="data")
+    assert result.regret == pytest.approx([0], abs=1e-12)
+    assert np.isfinite(result.bound).all()
+
+
+def test_minimax_claims_nothing_for_outcomes_outside_the_domain():
+    rows = np.outer([3, -3] * 50, [1, 0, 0, 0, 0])
+    options = {"data": rows, "domain": "box", "constants": "data"}
+    assert oco_gym.evaluate(b.Minimax(), "OCO/Quadratic-Replay-v0", **options).bound == np.inf

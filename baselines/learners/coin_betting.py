@@ -29,7 +29,7 @@ class CoinBetting(Learner):
         square = row_dots(outside, outside)
         pull = np.minimum(row_dots(coin, outside), 0.0)
         # A bet inside the domain differs from its projection by rounding, which has no direction.
-        clear = square > (1e-12 * self.domain.max_norm) ** 2
+        clear = square > (1e-6 * self.domain.max_norm) ** 2
         coin -= np.divide(pull, square, out=np.zeros_like(pull), where=clear)[:, None] * outside
         self._wealth -= row_dots(coin, self._bet)
         self._total += coin

@@ -28,7 +28,8 @@ class Minimax(Learner):
 
     Here c_T = 1/T and c_(t-1) = c_t + c_t^2.
 
-    Bound: the value, which `minimax_value` also gives.
+    Bound: the value, which `minimax_value` also gives; infinite if a Quadratic outcome lies
+    outside the domain.
     """
 
     def check(self, problem: Problem) -> None:
@@ -41,11 +42,12 @@ class Minimax(Learner):
         self._strategy = solution(self.problem)
 
     def learn(self, feedback: Feedback) -> None:
+        self._strategy.check(feedback["outcome"])
         if (left := self.problem.horizon - self.t) > 0:
             self.x = self._strategy.answer(feedback["outcome"], left)
 
     def regret_bound(self, summary: Feedback) -> Bound:
-        return self._strategy.value()
+        return np.where(self._strategy.fair, self._strategy.value(), np.inf)
 
 
 def minimax_value(problem: Problem) -> float | None:
@@ -58,6 +60,10 @@ class _Strategy(ABC):
     def __init__(self, problem: Problem) -> None:
         self.problem, self.domain = problem, problem.domain
         self.total = np.zeros((problem.games, problem.dim))
+        self.fair = np.ones(problem.games, dtype=bool)
+
+    def check(self, outcome: Array) -> None:  # noqa: B027
+        """Clear `fair` for games whose outcome is not one of the solved game's."""
 
     @abstractmethod
     def answer(self, outcome: Array, left: int) -> Array:
@@ -111,6 +117,9 @@ class _Shrinking(_Strategy):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
         self._guess = Shrinkage(problem.horizon, self.total.shape)
+
+    def check(self, outcome: Array) -> None:
+        self.fair &= self.problem.loss.minimize(outcome)[1] <= 1e-20 * self.domain.radius**2
 
     def answer(self, outcome: Array, left: int) -> Array:
         return self.domain.centre + self._guess.add(outcome - self.domain.centre)

@@ -9,7 +9,8 @@ class Stochastic(Oblivious):
 
     def start(self) -> None:
         self._hidden = self.game.hidden(self.random, "hidden")
-        self.optimum = self.game.optimum(self._hidden)
+        if type(self.game.loss) is self.game.loss_class:
+            self.optimum = self.game.optimum(self._hidden)
 
     def outcomes(self, rounds: range) -> Array:
         return self.game.sample(self._hidden, self.random, rounds)

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from oco_gym.compiled import Array, kernel
-from oco_gym.domains.base import CompiledDomain, times
+from oco_gym.domains.base import CompiledDomain
+from oco_gym.domains.programmes import solve_on_ball
 
 
 @kernel
@@ -47,32 +48,6 @@ def _minimize_linear(directions: Array, radius: float, points: Array, values: Ar
             points[i, j] = scale * directions[i, j]
 
 
-@kernel
-def _trust_region(curvatures: Array, slopes: Array, start: Array, radius: float) -> None:
-    """Solve the diagonal problem in place on `start`, by Newton's method on 1/norm."""
-    rows, dim = start.shape
-    for i in range(rows):
-        # Flat directions get a faint pull towards the start, which makes the solution unique.
-        floor = 1e-150
-        for j in range(dim):
-            floor = max(floor, 1e-16 * curvatures[i, j], 1e-16 * abs(slopes[i, j]) / radius)
-        multiplier = 0.0
-        for j in range(dim):
-            curvatures[i, j] = max(curvatures[i, j], floor)
-            slopes[i, j] = curvatures[i, j] * start[i, j] - slopes[i, j]
-            multiplier = max(multiplier, abs(slopes[i, j]) / radius - curvatures[i, j])
-        for _ in range(100):
-            square = rate = 0.0
-            for j in range(dim):
-                start[i, j] = slopes[i, j] / (curvatures[i, j] + multiplier)
-                square += start[i, j] ** 2
-                rate += start[i, j] ** 2 / (curvatures[i, j] + multiplier)
-            excess = math.sqrt(square) / radius - 1
-            if excess <= 1e-15:
-                break
-            multiplier += excess * square / rate
-
-
 class Ball(CompiledDomain):
     """All points of Euclidean norm at most `radius`.
 
@@ -99,8 +74,7 @@ class Ball(CompiledDomain):
         return values
 
     def minimize_quadratic(self, matrix: Array, gradient: Array, start: Array) -> Array:
-        curvatures, axes = np.linalg.eigh(matrix)
-        to_axes = axes.transpose(0, 2, 1)
-        point = times(to_axes, start)
-        _trust_region(curvatures, times(to_axes, gradient), point, self.radius)
-        return self.project(times(axes, point))
+        x = np.empty(start.shape)
+        solve_on_ball(matrix, gradient, start, self.radius, x)
+        self.project_in_place(x)
+        return x

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from oco_gym.compiled import Array, as_rows, row_dots
+from oco_gym.compiled import Array, as_rows, convert_results, row_dots
 from oco_gym.solver import minimize
 
 
@@ -30,6 +30,9 @@ class Domain(ABC):
     """
 
     is_simplex = False
+
+    def __init_subclass__(cls) -> None:
+        convert_results(cls, "project", "linear_minimizer")
 
     def __init__(self, dim: int, radius: float, centre: ArrayLike = 0.0) -> None:
         self.dim = dim
@@ -54,7 +57,7 @@ class Domain(ABC):
 
     def minimize_linear(self, directions: Array) -> tuple[Array, Array]:
         """The `linear_minimizer` and the least values."""
-        points = np.ascontiguousarray(self.linear_minimizer(directions), dtype=np.float64)
+        points = self.linear_minimizer(directions)
         return points, row_dots(directions, points)
 
     def linear_minimum(self, directions: Array) -> Array:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from oco_gym.compiled import Array, kernel, row_dots
-from oco_gym.domains.active_set import solve_bounded
 from oco_gym.domains.base import CompiledDomain
+from oco_gym.domains.programmes import solve_bounded
 
 
 @kernel

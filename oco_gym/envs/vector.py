@@ -78,6 +78,8 @@ class OCOVectorEnv(VectorEnv):
         places = self._places((options or {}).get("reset_mask"))
         seeds = self._seeds(seed)
         self._keys.seed({place: seeds[place] for place in places.tolist()})
+        if isinstance(seed, int):
+            super().reset(seed=seed)
         self._restart(places)
         self._observations[places] = 0
         return self._observations.copy(), {}

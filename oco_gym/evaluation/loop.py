@@ -56,8 +56,10 @@ def evaluate(
     switching = None if comparator_switches is None else BestSwitching(problem, comparator_switches)
     points = min(problem.horizon, _CURVE_POINTS)
     checks.within_limit("episodes x curve points", problem.games * points, checks.MAX_STORED // 5)
-    rounds = -(-np.arange(1, points + 1) * problem.horizon // points)
     engine = Engine(spec, keys, observed=getattr(player, "needs_observation", True))
+    rounds = np.array(
+        engine.fresh_rounds() or -(-np.arange(1, points + 1) * problem.horizon // points)
+    )
     player.reset(replace(problem, seed=int(_stream(seed, _AGENT_STREAM, 1)[0])))
 
     curves = _play(player, engine, rounds.tolist(), switching)

@@ -40,7 +40,8 @@ class Result:
         env_id: The id that was played.
         game: The game's name.
         keys: Each episode's random key. Results with equal keys are paired.
-        rounds: The rounds at which the curves were sampled; all of them up to 1000.
+        rounds: The rounds at which the curves were sampled; all of them up to 1000, or, where
+            the comparator needs a solver, those in which it was solved.
         regret_curve: Regret after each of those rounds, shaped (episodes, len(rounds)).
         dynamic_regret_curve: The same for dynamic regret.
         loss_curve: The same for the total loss.
@@ -102,8 +103,9 @@ class Result:
         self, other: Result, figure: str = "regret", confidence: float = 0.95
     ) -> Estimate:
         """The mean of this result's figure less `other`'s, paired episode by episode."""
-        if self.env_id != other.env_id or not np.array_equal(self.keys, other.keys):
-            raise ValueError("results are paired only if their id, seed and episodes are the same")
+        ours, theirs = ((r.env_id, r.rounds[-1], r.comparator.shape) for r in (self, other))
+        if ours != theirs or not np.array_equal(self.keys, other.keys):
+            raise ValueError("paired results need the same id, horizon, dim, seed and episodes")
         return estimate(self._figure(figure) - other._figure(figure), confidence)
 
     def figures(self) -> dict[str, Array]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from oco_gym.compiled import Array, as_rows, row_dots
+from oco_gym.compiled import Array, as_rows, convert_results, row_dots
 from oco_gym.domains import Domain
 from oco_gym.hindsight import CertifiedHindsight, Hindsight, solve
 from oco_gym.losses.constants import Constants
@@ -42,13 +42,20 @@ class Loss(ABC):
     #: Optional: history -> fewer outcomes with the same `total`.
     compress: Callable[..., Array] | None = None
 
+    def __init_subclass__(cls) -> None:
+        convert_results(cls, "evaluate", "minimize", several=True)
+
     def __init__(self, domain: Domain) -> None:
         self.domain = domain
         self.width = domain.dim + self.labels
 
     @abstractmethod
     def evaluate(self, x: Array, outcomes: Array) -> tuple[Array, Array]:
-        """New float64 arrays: the losses (rows,) and gradients (rows, dim) at `x` (rows, dim)."""
+        """The losses (rows,) and gradients (rows, dim) at `x` (rows, dim)."""
+
+    def fault(self, outcomes: Array) -> str | None:
+        """The rule that some of these outcomes break, if they are not of this family."""
+        return None
 
     def constants(self, outcomes: Array) -> Constants:
         """The constants of each outcome's loss over the whole domain, as far as they are known."""

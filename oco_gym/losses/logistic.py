@@ -29,6 +29,9 @@ class LogisticLoss(ScoredLoss):
     def curvature(self, slopes: Array) -> Array:
         return np.abs(slopes) * (1 - np.abs(slopes))
 
+    def fault(self, outcomes: Array) -> str | None:
+        return None if (np.abs(outcomes[:, -1]) == 1).all() else "labels must be -1 or 1"
+
     def constants(self, outcomes: Array) -> Constants:
         features = self.features(outcomes)
         low, high = self.score_range(features)
@@ -43,7 +46,7 @@ class LogisticLoss(ScoredLoss):
             gradient_bound=norm,
             gradient_range=spread,
             smoothness=norm**2 / 4,
-            beta=np.exp(-score) / 4,
+            beta=np.exp(-np.minimum(score, 130)) / 4,
             loss_floor=np.logaddexp(0.0, -score),
             loss_ceiling=np.logaddexp(0.0, score),
         )

@@ -24,6 +24,9 @@ class PortfolioLoss(ScoredLoss):
     def curvature(self, slopes: Array) -> Array:
         return slopes * slopes
 
+    def fault(self, outcomes: Array) -> str | None:
+        return None if (outcomes > 0).all() else "price relatives must be above 0"
+
     def constants(self, outcomes: Array) -> Constants:
         low, high = outcomes.min(axis=1), outcomes.max(axis=1)
         return self.constants_within(lengths(self.domain.tangent(outcomes)), low, high)
