@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 FINAL_GAP = 1e-6
 _SOLVER_GAP, _LAST_SOLVE_GAP = 1e-8, 1e-9  # what the solver aims at: relative, absolute
 _NEWTON_AT_ONCE, _NEWTON_AT_ALL = 64, 2000  # largest dims
-_CHUNK = 1 << 19  # numbers that the solver works on at a time
+_CHUNK, _HESSIANS = 1 << 19, 1 << 24  # numbers in the solver's outcomes and matrices at a time
 
 
 class Hindsight(ABC):
@@ -125,7 +125,7 @@ class CertifiedHindsight(Hindsight):
         tolerance = self._tolerance or math.inf
         if self._seen == self._horizon:
             tolerance = min(tolerance, _LAST_SOLVE_GAP)
-        at_a_time = max(1, _CHUNK // (max(self._stored, width) * width))
+        at_a_time = max(1, min(_CHUNK // (self._stored * width), _HESSIANS // width**2))
         for first in range(0, len(rows), at_a_time):
             some = rows[first : first + at_a_time]
             history = self._history[some, : self._stored]

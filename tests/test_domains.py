@@ -73,10 +73,10 @@ def test_simplex_corner_cases(point, expected):
 
 
 @every_domain
-@pytest.mark.parametrize("dim", [5, 80])
-def test_matrix_norm_projection_agrees_with_cvxpy(name, dim):
+@pytest.mark.parametrize(("dim", "condition"), [(5, 100), (80, 3), (80, 1e5)])
+def test_matrix_norm_projection_agrees_with_cvxpy(name, dim, condition):
     rng, domain, u = np.random.default_rng(1), make(name, dim), cp.Variable(dim)
-    matrix, point = spread_matrix(rng, dim, 100), 2 * rng.normal(size=dim)
+    matrix, point = spread_matrix(rng, dim, condition), 2 * rng.normal(size=dim)
     least = solved(cp.quad_form(u - point, cp.psd_wrap(matrix)), constraints(name, u, 1.5))
     ours = domain.project_in_norm(point[None], matrix[None])[0]
     assert (ours - point) @ matrix @ (ours - point) == pytest.approx(least, rel=1e-7)

@@ -73,8 +73,8 @@ class Ball(CompiledDomain):
         _minimize_linear(directions, self.radius, np.empty((0, 0)), values)
         return values
 
-    def minimize_quadratic(self, matrix: Array, gradient: Array, start: Array) -> Array:
-        x = np.empty(start.shape)
-        solve_on_ball(matrix, gradient, start, self.radius, x)
-        self.project_in_place(x)
-        return x
+    def _solve_quadratic(self, matrix: Array, slope: Array, x: Array) -> Array:
+        solution = np.empty(x.shape)
+        solve_on_ball(matrix, slope, x, self.radius, solution)
+        self.project_in_place(solution)
+        return solution

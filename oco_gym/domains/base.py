@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from oco_gym.compiled import Array, as_rows, convert_results, row_dots
-from oco_gym.solver import minimize
+from oco_gym.solver import duality_gap, minimize
 
 
 class Domain(ABC):
@@ -69,7 +69,7 @@ class Domain(ABC):
 
         `matrix` is A: positive semidefinite, shaped (rows, dim, dim).
         """
-        return self._descend_quadratic(matrix, gradient, start, steps=2000)
+        return self._descend_quadratic(matrix, gradient, start, steps=2000)[0]
 
     def project_in_norm(self, points: Array, matrix: Array) -> Array:
         """The nearest points of the set in the norm sqrt(u'Au), where `matrix` is A."""
@@ -93,11 +93,16 @@ class Domain(ABC):
         """A new batch of `rows` copies of the centre."""
         return self.centre[None].repeat(rows, axis=0)
 
-    def _descend_quadratic(self, matrix: Array, gradient: Array, start: Array, steps: int) -> Array:
-        model = _QuadraticModel(matrix, gradient, start)
-        return minimize(
+    def _descend_quadratic(
+        self, matrix: Array, gradient: Array, start: Array, steps: int
+    ) -> tuple[Array, NDArray[np.bool_]]:
+        """`minimize_quadratic` by gradient steps, and the rows that they have not finished."""
+        size = np.maximum(self.radius * np.sqrt(row_dots(gradient, gradient)), 1e-150)
+        model = _QuadraticModel(matrix, gradient, start, size)
+        x, _, slope = minimize(
             model, self, start, relative_gap=1e-12, absolute_gap=np.inf, gradient_steps=steps
-        )[0]
+        )
+        return x, duality_gap(self, x, slope) > 1e-11
 
 
 class CompiledDomain(Domain):
@@ -111,12 +116,19 @@ class CompiledDomain(Domain):
     def linear_minimizer(self, directions: Array) -> Array:
         return self.minimize_linear(as_rows(directions))[0].reshape(directions.shape)
 
-    def _near_solution(self, matrix: Array, gradient: Array, start: Array) -> tuple[Array, Array]:
-        """A start and its slope for the active-set method, which frees one coordinate a solve."""
+    def minimize_quadratic(self, matrix: Array, gradient: Array, start: Array) -> Array:
         if self.dim <= 64:
-            return start.copy(), gradient.copy()
-        x = self._descend_quadratic(matrix, gradient, start, steps=100)
-        return x, gradient + times(matrix, x - start)
+            return self._solve_quadratic(matrix, gradient.copy(), start.copy())
+        # A factorisation costs hundreds of gradient steps, which are often enough.
+        x, rest = self._descend_quadratic(matrix, gradient, start, steps=100)
+        if rest.any():
+            slope = gradient[rest] + times(matrix[rest], x[rest] - start[rest])
+            x[rest] = self._solve_quadratic(matrix[rest], slope, x[rest])
+        return x
+
+    @abstractmethod
+    def _solve_quadratic(self, matrix: Array, slope: Array, x: Array) -> Array:
+        """`minimize_quadratic` by an exact method, which may overwrite `slope` and `x`."""
 
 
 def times(matrix: Array, vectors: Array) -> Array:
@@ -129,13 +141,17 @@ class _QuadraticModel:
     matrix: Array
     gradient: Array
     start: Array
+    size: Array  # of its values, so that the solver's gap is a relative one
 
     def __call__(self, x: Array) -> tuple[Array, Array]:
         slope = self.gradient + times(self.matrix, x - self.start)
-        return row_dots(x - self.start, self.gradient + slope) / 2, slope
+        value = row_dots(x - self.start, self.gradient + slope) / 2
+        return value / self.size, slope / self.size[:, None]
 
     def hessian(self, x: Array) -> Array:
-        return self.matrix
+        return self.matrix / self.size[:, None, None]
 
     def select(self, rows: NDArray[np.bool_]) -> _QuadraticModel:
-        return _QuadraticModel(self.matrix[rows], self.gradient[rows], self.start[rows])
+        return _QuadraticModel(
+            self.matrix[rows], self.gradient[rows], self.start[rows], self.size[rows]
+        )

@@ -40,7 +40,6 @@ class Box(CompiledDomain):
         _corners(directions, self.low, self.high, points)
         return points, row_dots(directions, points)
 
-    def minimize_quadratic(self, matrix: Array, gradient: Array, start: Array) -> Array:
-        x, slope = self._near_solution(matrix, gradient, start)
+    def _solve_quadratic(self, matrix: Array, slope: Array, x: Array) -> Array:
         solve_bounded(matrix, slope, x, self.low, self.high, False)
         return x

@@ -110,8 +110,7 @@ class Simplex(_VertexHull):
         _centre_rows(gradients, out)
         return out
 
-    def minimize_quadratic(self, matrix: Array, gradient: Array, start: Array) -> Array:
-        x, slope = self._near_solution(matrix, gradient, start)
+    def _solve_quadratic(self, matrix: Array, slope: Array, x: Array) -> Array:
         solve_bounded(matrix, slope, x, 0.0, math.inf, True)
         self.project_in_place(x)
         return x
@@ -127,8 +126,7 @@ class L1Ball(_VertexHull):
         self.mass = self.radius
         self.inradius = radius / math.sqrt(dim)
 
-    def minimize_quadratic(self, matrix: Array, gradient: Array, start: Array) -> Array:
-        x, slope = self._near_solution(matrix, gradient, start)
+    def _solve_quadratic(self, matrix: Array, slope: Array, x: Array) -> Array:
         dim = self.dim
         # The same problem on a simplex: positive parts, negative parts and the unused radius.
         unused = np.maximum(self.radius - np.abs(x).sum(axis=1, keepdims=True), 0)
