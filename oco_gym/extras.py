@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_CONTENTS = {"sb3": "stable-baselines3 and sb3-contrib", "ray": "ray"}
+
 
 @contextmanager
 def needs_extra(extra: str, who: str) -> Iterator[None]:
@@ -11,7 +13,7 @@ def needs_extra(extra: str, who: str) -> Iterator[None]:
         yield
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(
-            f"{who} needs {error.name}, from the extra '{extra}': run "
+            f"{who} needs {_CONTENTS[extra]}, from the extra '{extra}': run "
             f"`pip install 'oco-gym[{extra}]'`, or in a clone `uv run --extra {extra} ...`",
             name=error.name,
         ) from error
