@@ -38,7 +38,7 @@ def test_zoo_configuration_trains_a_model_that_we_can_load(idle_regret, tmp_path
     pytest.importorskip("rl_zoo3", reason="needs the dependency group 'zoo'")
     command = [sys.executable, "-m", "rl_zoo3.train", "--algo", "ppo", "--env", ENV_ID]
     command += ["--gym-packages", "oco_gym", "--conf-file", str(EXAMPLES / "rl_zoo3.yml")]
-    command += ["--n-timesteps", "40000", "--eval-freq", "-1", "--seed", "0"]
+    command += ["--n-timesteps", "56000", "--eval-freq", "-1", "--seed", "0"]
     subprocess.run(command, cwd=tmp_path, check=True)
     (saved,) = tmp_path.glob("logs/ppo/*/*.zip")
     assert oco_gym.evaluate(rl.load(saved), ENV_ID).regret.mean() < idle_regret / 2

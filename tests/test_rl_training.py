@@ -15,6 +15,8 @@ if not os.environ.get("CI"):
     pytest.importorskip("sb3_contrib")
 
 import torch
+from stable_baselines3 import PPO
+from stable_baselines3.common.callbacks import BaseCallback
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import baselines
@@ -22,7 +24,8 @@ import oco_gym
 from baselines import rl
 from baselines.rl.actions import ActionMap
 from baselines.rl.presets import choose
-from oco_gym.sb3 import OCOVecEnv
+from baselines.rl.rollback import Rollback
+from oco_gym.sb3 import OCOVecEnv, make_vec_env
 from oco_gym.spec import Spec
 
 LINEAR, ADAPTIVE = "OCO/Linear-Stochastic-v0", "OCO/Linear-Adaptive-v0"
@@ -170,3 +173,20 @@ def test_without_sb3_the_import_says_how_to_get_it():
     code = "import sys; sys.modules['torch'] = None; import baselines.rl"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert "pip install 'oco-gym[sb3]'" in run.stderr
+
+
+def test_a_collapse_is_rolled_back():
+    model = PPO("MlpPolicy", make_vec_env(ADAPTIVE, 4, horizon=8), 0.0, 8, 32, n_epochs=1, seed=0)
+    bias = model.policy.action_net.bias.data
+    model.policy.log_std.data.fill_(-10)
+    bias.fill_(0)
+
+    class Sabotage(BaseCallback):
+        def _on_step(self):
+            if self.n_calls == 17:
+                bias.fill_(100)
+            return True
+
+    # Standing still costs 8 at most, and a fixed point on the boundary 16.
+    model.learn(4 * 8 * 5, [Rollback(factor=1.5), Sabotage()])
+    assert bias.abs().max() == 0

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from oco_gym import checks
+from oco_gym.adversaries.adaptive import Adaptive
+from oco_gym.adversaries.alternating import Alternating
+from oco_gym.adversaries.gradual import Gradual
 from oco_gym.adversaries.mixture import Mixture
 from oco_gym.adversaries.replay import Replay
 from oco_gym.spec import Spec
@@ -29,6 +32,7 @@ class Preset:
         gain: The action scale, in units of the domain's half-width.
         limit: The largest absolute output of the network.
         final_gamma: Where the discount ends; `settings` has where it starts.
+        rolls_back: Whether to undo a collapse; see `Rollback`.
         settings: The algorithm's keyword arguments, all JSON.
     """
 
@@ -40,6 +44,7 @@ class Preset:
     gain: float
     limit: float
     final_gamma: float
+    rolls_back: bool
     settings: dict[str, Any]
 
     def learning_rate(self, left: float) -> float:
@@ -72,14 +77,13 @@ def choose(algo: str, spec: Spec, steps: int | None = None, network: str | None 
     simplex = problem.domain.is_simplex
     gain, final_gamma = 6.0 if simplex else 1.0, 0.95
     if algo == "sac":
-        steps, gain = steps or 250_000, 3.0 if simplex else 1.5
+        steps, gain = steps or 200_000, 3.0 if simplex else 1.5
         n_envs, settings = _sac(steps, problem.horizon, problem.observation_size, problem.dim)
     elif algo == "recurrent_ppo":
-        steps = steps or 300_000
+        steps = steps or 250_000
         n_envs, settings = _recurrent_ppo(steps, problem.horizon)
     else:
-        always_reacts = reacts and not isinstance(spec.adversary, Mixture)
-        steps = steps or (1_400_000 if always_reacts else 600_000 if reacts else 800_000)
+        steps = steps or _ppo_steps(spec)
         n_envs, settings = _ppo(steps, problem.horizon, network, reacts)
         if reacts and network == "span":
             gain, final_gamma = 0.3, 0.998
@@ -87,7 +91,10 @@ def choose(algo: str, spec: Spec, steps: int | None = None, network: str | None 
     size = n_envs * settings.get("n_steps", 1) * problem.observation_size
     checks.within_limit("rollout steps x observation size", size, MAX_BUFFER)
     limit = 1.0 if algo == "sac" else 100.0
-    return Preset(algo, network, steps, n_envs, reward, gain, limit, final_gamma, settings)
+    rolls_back = network == "span" and isinstance(spec.adversary, Adaptive)
+    return Preset(
+        algo, network, steps, n_envs, reward, gain, limit, final_gamma, rolls_back, settings
+    )
 
 
 def _network(algo: str, spec: Spec, asked: str | None) -> str:
@@ -108,6 +115,12 @@ def _network(algo: str, spec: Spec, asked: str | None) -> str:
 def _games(steps: int, horizon: int, rollout: int, most: int) -> int:
     """As many games as leave the budget room for 40 rollouts, and for 4 episodes of each game."""
     return min(max(steps // max(40 * rollout, 4 * horizon) // 8 * 8, 8), most)
+
+
+def _ppo_steps(spec: Spec) -> int:
+    if isinstance(spec.adversary, Adaptive):
+        return 1_400_000 if spec.problem.game == "Linear" else 600_000
+    return 400_000 if isinstance(spec.adversary, Alternating | Gradual | Mixture) else 800_000
 
 
 def _ppo(steps: int, horizon: int, network: str, reacts: bool) -> tuple[int, dict[str, Any]]:
@@ -142,7 +155,7 @@ def _on_policy(rollout: int, rate: float, policy: dict[str, Any]) -> dict[str, A
 def _sac(steps: int, horizon: int, observation_size: int, dim: int) -> tuple[int, dict[str, Any]]:
     return _games(steps, horizon, 50, 64), {
         "learning_rate": 3e-3,
-        "buffer_size": min(steps, 250_000, MAX_BUFFER // (2 * observation_size)),
+        "buffer_size": min(steps, 200_000, MAX_BUFFER // (2 * observation_size)),
         "learning_starts": min(steps // 10, 2000),
         "ent_coef": "auto_0.1",
         "target_entropy": -float(dim),

@@ -22,6 +22,7 @@ from baselines.rl.agent import TrainedAgent, rules_of
 from baselines.rl.files import FORMAT_VERSION
 from baselines.rl.models import build, isolated
 from baselines.rl.presets import Preset, algorithm_name, choose
+from baselines.rl.rollback import Rollback
 from oco_gym import checks
 from oco_gym.registration import registered_options
 from oco_gym.sb3 import make_vec_env
@@ -95,8 +96,9 @@ def _learn(env: Any, preset: Preset, seed: int, report: Report, log: Any) -> Any
     logger = Logger(None, []) if log is None else configure_logger(0, os.fspath(log), preset.algo)
     model.set_logger(logger)
     every = preset.n_envs if preset.algo == "sac" else 1  # SAC counts episodes, PPO rollouts
+    callbacks = [_Schedule(preset, report), *([Rollback()] if preset.rolls_back else [])]
     with closing(logger):
-        model.learn(preset.steps, _Schedule(preset, report), log_interval=every)
+        model.learn(preset.steps, callbacks, log_interval=every)
     report(1.0)
     return model
 
