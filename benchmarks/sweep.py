@@ -25,16 +25,6 @@ PLAIN = "OCO/Linear-Stochastic-v0"
 PATIENCE = 3.0
 
 
-def _options(env_id: str, dim: int, horizon: int) -> dict[str, Any]:
-    options: dict[str, Any] = {"horizon": horizon, "dim": 1 if "Guessing" in env_id else dim}
-    if "Replay" not in env_id:
-        return options
-    env = gym.make(env_id.replace("Replay", "Stochastic"), **options)
-    env.reset(seed=0)
-    rows = np.array([env.step(env.action_space.sample())[4]["outcome"] for _ in range(horizon)])
-    return options | {"relatives" if "Portfolio" in env_id else "data": rows}
-
-
 def _env(face: str, env_id: str, games: int, **options: Any) -> Workload:
     dim, horizon = options["dim"], options["horizon"]
     if face == "gym.make":
@@ -88,7 +78,7 @@ def main(top: int, dims: list[int], batches: list[int]) -> bool:
                 left_out.append(case)
                 continue
             try:
-                workload = make(env_id, games, **_options(env_id, dim, horizon))
+                workload = make(env_id, games, **timing.sized(env_id, dim, horizon))
                 started = time.process_time()
                 workload.run()
             except baselines.learner.CannotPlayError:

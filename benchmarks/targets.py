@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -27,9 +27,9 @@ class Case(NamedTuple):
 
 
 def _vector(env_id: str, games: int) -> Workload:
-    options: dict[str, Any] = {} if "Guessing" in env_id else {"dim": DIM}
+    options = timing.sized(env_id, DIM, 200)
     envs = gym.make_vec(env_id, games, **options)
-    return timing.batched(envs, games, options.get("dim", 1), resets=1)
+    return timing.batched(envs, games, options["dim"], resets=1)
 
 
 def env_cases() -> Iterator[Case]:
@@ -96,8 +96,8 @@ def id_cases() -> Iterator[Case]:
     """The other oblivious ids with a closed-form comparator."""
     reference = _vector(LINEAR, 1024)
     for game in ("Guessing", "Linear", "Experts", "Quadratic"):
-        for env_id in oco_gym.ids(game):
-            if env_id != LINEAR and gym.make(env_id).unwrapped.problem.oblivious:
+        for env_id in oco_gym.ids(game, replay=True):
+            if env_id != LINEAR and not env_id.endswith(("Adaptive-v0", "Mixture-v0")):
                 name = f"{env_id[4:-3]}, 1024"
                 yield Case(name, "Linear-Stochastic", 1 / 5, _vector(env_id, 1024), reference)
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import gymnasium as gym
 import numpy as np
 
 import oco_gym
@@ -35,6 +36,17 @@ def rates(*workloads: Workload, seconds: float, warm_up: bool = True) -> list[fl
 def short(rate: float) -> str:
     """A rate in three digits."""
     return f"{rate / 1e6:.3g}M" if rate >= 999_500 else f"{rate / 1e3:.3g}k"
+
+
+def sized(env_id: str, dim: int, horizon: int) -> dict[str, Any]:
+    """The options for an id at that size. Replay gets what Stochastic played."""
+    options: dict[str, Any] = {"horizon": horizon, "dim": 1 if "Guessing" in env_id else dim}
+    if "Replay" not in env_id:
+        return options
+    env = gym.make(env_id.replace("Replay", "Stochastic"), **options)
+    env.reset(seed=0)
+    rows = np.array([env.step(env.action_space.sample())[4]["outcome"] for _ in range(horizon)])
+    return options | {"relatives" if "Portfolio" in env_id else "data": rows}
 
 
 def _actions(*shape: int) -> list[Any]:
