@@ -89,6 +89,8 @@ def train(
 def _learn(env: Any, preset: Preset, seed: int, report: Report, log: Any) -> Any:
     # Rewards come in the units of the user's radius or data.
     env = VecNormalize(env, norm_obs=False, gamma=preset.settings["gamma"], epsilon=1e-80)
+    # The running variance starts at 1, which would swamp the rewards of a small domain.
+    env.ret_rms.var *= min(env.unwrapped.problem.domain.extent, 1.0) ** 4
     schedule = {"learning_rate": preset.learning_rate}
     model = build(preset.algo, preset.network, preset.settings, env, seed=seed, **schedule)
     env.seed(seed * checks.MAX_GAMES)  # game i takes this plus i
