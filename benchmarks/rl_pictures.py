@@ -35,6 +35,6 @@ def home_and_away(agents: list) -> Figure:
         axes.legend(frameon=False, fontsize=9)
     panels[0].set_ylabel("regret (lower is better)")
     figure.suptitle(
-        "PPO beats OGD only where it was trained. Safeguard keeps the better of the two."
+        "PPO beats OGD at home and fails away. Safeguard stays close to the better of the two."
     )
     return figure
