@@ -33,6 +33,8 @@ class PolicyAgent:
         self.policy, self.deterministic = policy, deterministic
 
     def reset(self, problem: Problem) -> None:
+        if isinstance(self.policy, Agent):
+            self.policy.reset(problem)  # so that it can refuse the game
         for name in ("observation_space", "action_space"):
             theirs, ours = getattr(self.policy, name, None), getattr(problem, name)
             if theirs is not None and theirs.shape != ours.shape:
@@ -78,7 +80,7 @@ def as_agent(player: Any, deterministic: bool = True) -> Agent:
     """`player` itself if it answers the three calls, or an adapter if it has `predict`."""
     if isinstance(player, type):
         raise ValueError(f"an agent must be an instance: write {player.__name__}()")
-    if isinstance(player, Agent):
+    if isinstance(player, Agent) and (deterministic or not hasattr(player, "predict")):
         return player
     if hasattr(player, "predict"):
         return PolicyAgent(player, deterministic)

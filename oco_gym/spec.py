@@ -20,6 +20,10 @@ from oco_gym.registration import ADVERSARIES, GAMES, registered_options
 from oco_gym.running import TINY
 
 
+class UnknownOptionError(ValueError, TypeError):
+    """Also a TypeError in Python's own words, which is how TorchRL probes an env's options."""
+
+
 class Spec:
     """Everything that an env's options fix.
 
@@ -213,7 +217,10 @@ def _make_adversary(adversary: Any, options: dict[str, Any]) -> Adversary:
         for name in options:
             if name not in own:
                 known = ", ".join([*list(inspect.signature(Spec).parameters)[2:-1], *own])
-                raise ValueError(f"unknown option {name!r}; with {cls.__name__} there are: {known}")
+                raise UnknownOptionError(
+                    f"unknown option {name!r}; with {cls.__name__} there are: {known} "
+                    f"(unexpected keyword argument {name!r})"
+                )
     return cls(**options)
 
 

@@ -335,3 +335,8 @@ def test_the_leader_of_a_solved_loss_is_up_to_date():
 
     run = play("OCO/Logistic-Stochastic-v0", baselines.FTL(), horizon=60, observation="leader")
     assert run["observation"][:-1, -5:] == pytest.approx(5**0.5 * run["x"][1:], abs=1e-5)
+
+
+def test_an_unknown_option_answers_torchrls_probe():
+    with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
+        gym.make(LINEAR, frameskip=1)

@@ -113,3 +113,16 @@ def test_a_model_trained_behind_vec_normalize_sees_what_it_was_trained_on(tmp_pa
     model.save(tmp_path / "model.zip")
     with pytest.raises(ValueError, match="VecNormalize"):
         oco_gym.evaluate(sb3.PPO.load(tmp_path / "model.zip"), LINEAR, 1)
+
+
+def test_a_trained_agent_explores_on_request_and_rounding_is_no_spread():
+    needs("sb3_contrib")
+    agent = b.rl.train(LINEAR, steps=64, horizon=4)
+    calm, noisy = (
+        oco_gym.evaluate(agent, LINEAR, 8, horizon=1, deterministic=d).last_point
+        for d in (True, False)
+    )
+    assert np.ptp(calm, axis=0).max() < 1e-6 < np.ptp(noisy, axis=0).min()
+    with pytest.raises(ValueError, match="trained with"):
+        oco_gym.evaluate(agent, LINEAR, 1, domain="box", deterministic=False)
+    assert str(estimate([20.19, 20.190001])) == "20.19"

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import needs
 
 if not os.environ.get("CI"):
     pytest.importorskip("sb3_contrib")
@@ -35,7 +36,7 @@ def test_script_learns(script, idle_regret, monkeypatch, capsys):
 
 
 def test_zoo_configuration_trains_a_model_that_we_can_load(idle_regret, tmp_path):
-    pytest.importorskip("rl_zoo3", reason="needs the dependency group 'zoo'")
+    needs("rl_zoo3")  # the dependency group "zoo"
     command = [sys.executable, "-m", "rl_zoo3.train", "--algo", "ppo", "--env", ENV_ID]
     command += ["--gym-packages", "oco_gym", "--conf-file", str(EXAMPLES / "rl_zoo3.yml")]
     command += ["--n-timesteps", "56000", "--eval-freq", "-1", "--seed", "0"]

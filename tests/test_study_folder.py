@@ -2,6 +2,7 @@ import errno
 import json
 import os
 import threading
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -128,3 +129,13 @@ def test_an_agent_that_cannot_travel_is_refused():
     learner.lock = threading.Lock()
     with pytest.raises(ValueError, match="must pickle"):
         compare(ID, learner)
+
+
+def test_a_folder_of_format_1_opens_whole():
+    """tests/stored is never rewritten: later releases must read what this one wrote."""
+    frame = load_results(Path(__file__).parent / "stored" / "results-1")
+    assert frame[["agent", "episode", "regret"]].to_numpy().tolist() == [
+        ["ftl", 0, 2.5],
+        ["ftl", 1, 2.5],
+    ]
+    assert frame.attrs["run"]["format_version"] == 1

@@ -34,7 +34,7 @@ def train(
         Path | None, Option(metavar="DIR", help="Write TensorBoard logs, regret included, here.")
     ] = None,
 ) -> None:
-    """Train an RL agent from a preset, and save it for compare and audit."""
+    """Train an RL agent from a preset, and save it."""
     from baselines import rl
     from baselines.rl.files import check_writable
     from oco_gym import evaluate
