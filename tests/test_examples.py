@@ -5,10 +5,10 @@ import re
 import runpy
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from support import needs
 
 if not os.environ.get("CI"):
     pytest.importorskip("sb3_contrib")
@@ -36,7 +36,9 @@ def test_script_learns(script, idle_regret, monkeypatch, capsys):
 
 
 def test_zoo_configuration_trains_a_model_that_we_can_load(idle_regret, tmp_path):
-    needs("rl_zoo3")  # the dependency group "zoo"
+    # Not imported here, since it replaces Gymnasium's TimeLimit for the whole process.
+    if not (os.environ.get("CI") or find_spec("rl_zoo3")):
+        pytest.skip("needs the dependency group 'zoo'")
     command = [sys.executable, "-m", "rl_zoo3.train", "--algo", "ppo", "--env", ENV_ID]
     command += ["--gym-packages", "oco_gym", "--conf-file", str(EXAMPLES / "rl_zoo3.yml")]
     command += ["--n-timesteps", "56000", "--eval-freq", "-1", "--seed", "0"]

@@ -8,7 +8,6 @@ from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
 
-import numpy as np
 from rich.console import Console
 from rich.progress import Progress
 from stable_baselines3.common.callbacks import BaseCallback
@@ -17,6 +16,7 @@ from stable_baselines3.common.utils import configure_logger
 from stable_baselines3.common.vec_env import VecNormalize
 
 import oco_gym
+from baselines.recording import jsonable
 from baselines.rl.actions import ActionMap, MappedActions
 from baselines.rl.agent import TrainedAgent, rules_of
 from baselines.rl.files import FORMAT_VERSION
@@ -138,12 +138,5 @@ def _reporter(progress: bool | Report, title: str) -> Iterator[Report]:
 
 
 def _described(option: Any) -> Any:
-    """What the metadata says of an option that is not JSON. Data is named, never stored."""
-    if isinstance(option, np.generic):
-        return option.item()
-    if isinstance(option, os.PathLike):
-        return os.fspath(option)
-    if isinstance(option, type):
-        return f"{option.__module__}:{option.__qualname__}"
     shape = f" of shape {option.shape}" if hasattr(option, "shape") else ""
-    return f"<{type(option).__name__}{shape}>"
+    return jsonable(option, lambda data: f"<{type(data).__name__}{shape}>")

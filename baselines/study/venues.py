@@ -10,9 +10,9 @@ from typing import Any
 
 import gymnasium as gym
 import joblib
-import numpy as np
 
 import oco_gym
+from baselines.recording import jsonable
 from baselines.study.entrants import Entrant, import_from
 from oco_gym.registration import registered_options
 from oco_gym.spec import Spec
@@ -96,10 +96,4 @@ def _digest(path: str) -> str:
 
 
 def _described(option: Any) -> Any:
-    if isinstance(option, np.generic):
-        return option.item()
-    if isinstance(option, os.PathLike):
-        return os.fspath(option)
-    if isinstance(option, type):
-        return f"{option.__module__}:{option.__qualname__}"
-    return f"{type(option).__name__} (md5 {joblib.hash(option)})"
+    return jsonable(option, lambda data: f"{type(data).__name__} (md5 {joblib.hash(data)})")
