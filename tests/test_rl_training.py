@@ -190,3 +190,21 @@ def test_a_collapse_is_rolled_back():
     # Standing still costs 8 at most, and a fixed point on the boundary 16.
     model.learn(4 * 8 * 5, [Rollback(factor=1.5), Sabotage()])
     assert bias.abs().max() == 0
+
+
+def test_keep_best_ends_on_the_weights_that_scored_least():
+    from stable_baselines3 import PPO
+
+    from baselines.rl.selection import KeepBest
+    from oco_gym.sb3 import make_vec_env
+
+    seen = []
+
+    def score(model):
+        seen.append(model.policy.parameters_to_vector())
+        return [5, 1, 3, 2][len(seen) - 1]
+
+    env = make_vec_env("OCO/Linear-Adaptive-v0", 2, horizon=4)
+    model = PPO("MlpPolicy", env, n_steps=4, batch_size=8, seed=0).learn(24, KeepBest(score))
+    final = model.policy.parameters_to_vector()
+    assert [(final == weights).all() for weights in seen] == [False, True, False, False]

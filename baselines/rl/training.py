@@ -23,12 +23,14 @@ from baselines.rl.files import FORMAT_VERSION
 from baselines.rl.models import build, isolated
 from baselines.rl.presets import Preset, algorithm_name, choose
 from baselines.rl.rollback import Rollback
+from baselines.rl.selection import KeepBest
 from oco_gym import checks
 from oco_gym.registration import registered_options
 from oco_gym.sb3 import make_vec_env
 from oco_gym.spec import Spec
 
 Report = Callable[[float], object]
+_VALIDATION_SEEDS = 2**70  # far beyond those of evaluations and of tuning
 _PACKAGES = ("gymnasium", "numpy", "sb3-contrib", "stable-baselines3", "torch")
 
 
@@ -81,12 +83,19 @@ def train(
     }
     metadata = json.loads(json.dumps(metadata, default=_described))
     env = MappedActions(make_vec_env(env_id, preset.n_envs, **options), actions)
+
+    def validation_regret(model: Any) -> float:
+        agent, episodes = TrainedAgent(model, metadata), 8
+        result = oco_gym.evaluate(agent, env_id, episodes, _VALIDATION_SEEDS + seed, **options)
+        return float(result.regret.mean())
+
+    guards = [Rollback(), KeepBest(validation_regret)] if preset.rolls_back else []
     with isolated(), _reporter(progress, f"Training {algo}") as report:
-        model = _learn(env, preset, seed, report, tensorboard_log)
+        model = _learn(env, preset, seed, report, tensorboard_log, guards)
     return TrainedAgent(model, metadata)
 
 
-def _learn(env: Any, preset: Preset, seed: int, report: Report, log: Any) -> Any:
+def _learn(env: Any, preset: Preset, seed: int, report: Report, log: Any, guards: list[Any]) -> Any:
     # Rewards come in the units of the user's radius or data.
     env = VecNormalize(env, norm_obs=False, gamma=preset.settings["gamma"], epsilon=1e-80)
     # The running variance starts at 1, which would swamp the rewards of a small domain.
@@ -98,9 +107,8 @@ def _learn(env: Any, preset: Preset, seed: int, report: Report, log: Any) -> Any
     logger = Logger(None, []) if log is None else configure_logger(0, os.fspath(log), preset.algo)
     model.set_logger(logger)
     every = preset.n_envs if preset.algo == "sac" else 1  # SAC counts episodes, PPO rollouts
-    callbacks = [_Schedule(preset, report), *([Rollback()] if preset.rolls_back else [])]
     with closing(logger):
-        model.learn(preset.steps, callbacks, log_interval=every)
+        model.learn(preset.steps, [_Schedule(preset, report), *guards], log_interval=every)
     report(1.0)
     return model
 
