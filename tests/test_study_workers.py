@@ -137,7 +137,7 @@ def cluster():
         tempfile.TemporaryDirectory(dir="/tmp", ignore_cleanup_errors=True) as folder,
         subprocess.Popen(
             [sys.executable, "-c", HEAD, folder],
-            env=os.environ | LOOPBACK | {"HOME": folder},
+            env=os.environ | LOOPBACK | {"HOME": folder, "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

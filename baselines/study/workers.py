@@ -1,5 +1,6 @@
 """Running jobs through joblib, so that no job's failure ends another."""
 
+import os
 import traceback
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor
@@ -42,6 +43,8 @@ class Workers:
         """The context to call `run` in."""
         if not self._on_ray:
             return nullcontext()
+        # Under `uv run`, Ray would upload the current folder and rebuild the environment from it.
+        os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
         with needs_extra("ray", "The backend 'ray'"):
             from baselines.study.ray_backend import RayTasks
         self._backend = RayTasks()
