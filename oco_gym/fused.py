@@ -105,10 +105,8 @@ class Block:
         state = seen = None
         if observer is not None and observer.plain:
             state, seen = observer.state, np.empty((len(outcomes), *observer.shape), np.float32)
-        outcomes, vectors = (
-            np.ascontiguousarray(outcomes, np.float64),
-            np.empty((2, *outcomes.shape)),
-        )
+        outcomes = np.ascontiguousarray(outcomes, np.float64)
+        vectors = np.empty((2, *outcomes.shape))
         self._arrays = recipe, accounts, vectors, outcomes, figures, state, seen
         self._single = single
         self.seek(0)

@@ -41,8 +41,9 @@ class Observer:
         self.shape = (games, 1 + 3 * domain.dim + self._bandit)
         self._unvaried = trusted and problem.observation == "summary"
         self.plain = self._unvaried and not self._bandit
-        self._window = self.blank()
-        if problem.observation == "leader":
+        if problem.observation == "history":
+            self._window = self.blank()
+        elif problem.observation == "leader":
             self._leader = problem.loss.hindsight(games, problem.horizon, FINAL_GAP)
 
     def blank(self) -> Observation:
