@@ -1,10 +1,8 @@
 """One suite over every registered id."""
 
 import copy
-import json
 import pickle
 from functools import partial
-from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -12,6 +10,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from support import ALL_IDS, PLAIN_IDS, assert_same, losses, needs, options_for, play
+from trajectories import CASES, PINNED, trajectory
 
 from oco_gym import contracts
 
@@ -128,17 +127,17 @@ def test_spec_survives_json(env_id):
     assert again.unwrapped.problem.horizon == 7
 
 
-PINNED = Path(__file__).with_name("pinned_trajectories.json")
+@pytest.fixture(scope="module")
+def pinned():
+    with np.load(PINNED) as records:
+        yield records
 
 
-def fingerprint(env_id):
-    runs = [play(env_id, seed=seed, horizon=12) for seed in range(3)]
-    return [
-        sum(float(run[name].sum(dtype=float)) for run in runs) for name in ("loss", "observation")
-    ]
-
-
-@pytest.mark.parametrize("env_id", PLAIN_IDS)
-def test_released_trajectories_stay(env_id):
+@pytest.mark.parametrize(("env_id", "variant"), CASES)
+def test_released_trajectories_stay(env_id, variant, pinned):
     """Published numbers rest on these. A change of draws, losses or observations needs a new -v."""
-    assert fingerprint(env_id) == pytest.approx(json.loads(PINNED.read_text())[env_id], abs=1e-4)
+    record = pinned[f"{env_id} {variant}"]
+    columns = trajectory(env_id, variant, regret_tolerance=1e-8)
+    assert tuple(columns) == record.dtype.names
+    for name, values in columns.items():
+        np.testing.assert_allclose(values, record[name], rtol=1e-6, atol=1e-6, err_msg=name)
