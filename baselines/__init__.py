@@ -22,7 +22,7 @@ from baselines.learners.variation_ftrl import VariationFTRL
 from baselines.learners.variation_hedge import VariationHedge
 from baselines.learners.variation_portfolio import VariationPortfolio
 from baselines.safeguard import Safeguard
-from oco_gym.lazy import loader
+from oco_gym._support.lazy import loader
 
 #: The classical learners, by the lower-case names that the command line uses.
 LEARNERS: dict[str, type[Learner]] = {

@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from oco_gym import checks
+from baselines.learners.running import RunningConstants
+from oco_gym._support import checks
 from oco_gym.agents import Batched
-from oco_gym.compiled import Array
+from oco_gym.numerics.arrays import Array
 from oco_gym.problem import Problem
-from oco_gym.running import RunningConstants
 
 Feedback = Mapping[str, Array]
 Bound = Array | float | None

@@ -8,9 +8,8 @@ import numpy as np
 from baselines.learner import Bound, Feedback, Learner
 from baselines.learners.adahedge import SelfTuningWeights
 from baselines.learners.ogd import OGD
-from oco_gym.agents import Batched, as_agent
-from oco_gym.compiled import Array
-from oco_gym.engine import as_points
+from oco_gym.agents import Batched, as_agent, needs_observation, stated_bound
+from oco_gym.numerics.arrays import Array, as_points
 
 
 class Safeguard(Learner):
@@ -38,9 +37,7 @@ class Safeguard(Learner):
         if self.policy is self.fallback:
             raise ValueError("the policy and the fallback must be two objects")
         self._agents = {"policy": self.policy, "fallback": self.fallback}
-        self.needs_observation = any(
-            getattr(agent, "needs_observation", True) for agent in self._agents.values()
-        )
+        self.needs_observation = any(map(needs_observation, self._agents.values()))
 
     def start(self) -> None:
         for agent in self._agents.values():
@@ -71,11 +68,9 @@ class Safeguard(Learner):
         return self._mix.bound()
 
     def regret_bound(self, summary: Mapping[str, Any]) -> Bound:
-        if not hasattr(self.fallback, "bound"):
-            return None
         # Deviation at the mix's points says nothing of the fallback's; the largest one does.
         widest = {"played_deviation": summary["deviation"]} if "deviation" in summary else {}
-        bound = self.fallback.bound({**summary, **widest})
+        bound = stated_bound(self.fallback, {**summary, **widest})
         return None if bound is None else bound + self.overhead()
 
     def _ask(self, role: str, observation: Any) -> Array:

@@ -6,7 +6,9 @@ import sys
 from importlib import import_module
 
 PARTS = {
+    "cartpole": "every id against CartPole",
     "targets": "ratios against what a user could pick instead",
+    "comparators": "what right regret costs in high dimension and with a user's loss",
     "scaling": "start-up time, and growth of time and memory with size",
     "sweep": "every id and learner through every interface, slowest first",
 }

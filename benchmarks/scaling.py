@@ -4,14 +4,17 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 import baselines
 import oco_gym
 from benchmarks import timing
+from benchmarks.cartpole import SOLVED
 from oco_gym.registration import GAMES
 
 Row = tuple[str, float, float | None]
@@ -24,7 +27,7 @@ started = time.process_time()
 peak = [line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")]
 print(time.process_time() - started, int(*peak) / 1024)
 """
-_STEP = "e = gymnasium.make('oco_gym:OCO/Linear-Stochastic-v0'); e.reset(); e.step([0] * 5)"
+_STEP = "e = gymnasium.make('oco_gym:{}'); e.reset(); e.step(e.action_space.sample())"
 _WARM = "import oco_gym, baselines as b; oco_gym.evaluate(b.OGD(), 'OCO/Linear-Stochastic-v0', 2)"
 
 
@@ -36,21 +39,38 @@ def _fresh_process(code: str, before: str = "", **variables: str) -> list[float]
 
 def start_up() -> Iterator[Row]:
     yield "import oco_gym after gymnasium, ms", 1000 * _fresh_process("import oco_gym")[0], 50
-    with tempfile.TemporaryDirectory() as cache:
-        yield "first step, cold cache, s", _fresh_process(_STEP, NUMBA_CACHE_DIR=cache)[0], 10
-        yield "first step, warm cache, s", _fresh_process(_STEP, NUMBA_CACHE_DIR=cache)[0], 2
+    # The least to compile, and the most.
+    for name in ("Linear-Stochastic", "Logistic-Adaptive", "Portfolio-Adaptive"):
+        step = _STEP.format(f"OCO/{name}-v0")
+        with tempfile.TemporaryDirectory() as cache:
+            for state, limit in (("cold", 10), ("warm", 2)):
+                seconds = _fresh_process(step, NUMBA_CACHE_DIR=cache)[0]
+                yield f"first step of {name}, {state} cache, s", seconds, limit
+
+
+def _growth(games: Iterable[str], workload: Callable[[str, int], timing.Workload]) -> float:
+    """The time for 10,000 rounds over that for 1,000, in the worst of these games' ids."""
+    ratios = []
+    for env_id in (env_id for game in games for env_id in oco_gym.ids(game)):
+        short, long = timing.rates(workload(env_id, 1000), workload(env_id, 10_000), seconds=0.2)
+        ratios.append(10 * short / long)
+    return max(ratios)
+
+
+def _every_round(env_id: str, horizon: int) -> timing.Workload:
+    envs: Any = gym.make_vec(env_id, 16, horizon=horizon)
+    episode = timing.batched(envs, 16, envs.problem.dim, horizon)
+    return timing.Workload(lambda: (envs.reset(seed=0), episode.run()), episode.rounds)
 
 
 def horizons() -> Iterator[Row]:
-    for game in GAMES:
-        worst = 0.0
-        for env_id in oco_gym.ids(game):
-            pair = (
-                timing.evaluation(baselines.OGD(), env_id, 16, rounds) for rounds in (1000, 10_000)
-            )
-            short, long = timing.rates(*pair, seconds=0.2)
-            worst = max(worst, 10 * short / long)
-        yield f"time for 10,000 rounds over 1,000, {game}'s worst id", worst, 15
+    def evaluation(learner: Any) -> Callable[[str, int], timing.Workload]:
+        return lambda env_id, horizon: timing.evaluation(learner, env_id, 16, horizon)
+
+    title = "time for 10,000 rounds over 1,000"
+    yield f"{title}: `evaluate` OGD, any id", _growth(GAMES, evaluation(baselines.OGD())), 15
+    yield f"{title}: `make_vec`, solved games", _growth(SOLVED, _every_round), 25
+    yield f"{title}: `evaluate` FTL, solved games", _growth(SOLVED, evaluation(baselines.FTL())), 25
 
 
 def long_runs() -> Iterator[Row]:

@@ -25,11 +25,11 @@ PLAIN = "OCO/Linear-Stochastic-v0"
 PATIENCE = 3.0
 
 
-def _env(face: str, env_id: str, games: int, **options: Any) -> Workload:
+def _env(interface: str, env_id: str, games: int, **options: Any) -> Workload:
     dim, horizon = options["dim"], options["horizon"]
-    if face == "gym.make":
+    if interface == "gym.make":
         return timing.single(gym.make(env_id, **options), horizon)
-    if face == "make_vec":
+    if interface == "make_vec":
         return timing.batched(gym.make_vec(env_id, games, **options), games, dim, horizon, resets=1)
     return timing.batched(make_vec_env(env_id, games, **options), games, dim, horizon)
 
@@ -49,8 +49,8 @@ def _command(name: str, env_id: str, games: int, horizon: int, dim: int) -> Work
 def _cases() -> Iterator[tuple[str, str, str, Callable[..., Workload]]]:
     """Interface, label, id and workload maker. Each interface's plainest case is first."""
     ids = sorted(oco_gym.ids(replay=True), key=lambda env_id: env_id != PLAIN)
-    for face, env_id in itertools.product(("gym.make", "make_vec", "SB3"), ids):
-        yield face, env_id[4:-3], env_id, partial(_env, face)
+    for interface, env_id in itertools.product(("gym.make", "make_vec", "SB3"), ids):
+        yield interface, env_id[4:-3], env_id, partial(_env, interface)
     stochastic = sorted((f"OCO/{game}-Stochastic-v0" for game in GAMES), key=PLAIN.__ne__)
     for name in sorted(baselines.LEARNERS, key="ogd".__ne__):
         for env_id in ids if name == "ogd" else stochastic:
@@ -64,13 +64,13 @@ def main(top: int, dims: list[int], batches: list[int]) -> bool:
     """Print the `top` slowest cases as a Markdown table."""
     plainest: dict[tuple[str, int, int], float] = {}
     rows, left_out = [], []
-    for (face, label, env_id, make), dim in itertools.product(_cases(), dims):
+    for (interface, label, env_id, make), dim in itertools.product(_cases(), dims):
         if "Guessing" in env_id and dim != dims[0]:
             continue
         rate = np.inf
-        for games in [1] if face == "gym.make" else batches:
+        for games in [1] if interface == "gym.make" else batches:
             horizon = 200 if dim < 1000 else 10
-            case = f"{face} | {label} | {dim} | {games}"
+            case = f"{interface} | {label} | {dim} | {games}"
             # Only from dim 1000 or 64 games on does time grow in step with the batch.
             if (dim == 1000 or games == 1024) and games * horizon / rate > PATIENCE * 8 ** (
                 games == 64
@@ -90,7 +90,7 @@ def main(top: int, dims: list[int], batches: list[int]) -> bool:
             rate = workload.rounds / spent
             if spent < 0.5 or games == 1:  # again, now that it is compiled and warm
                 (rate,) = timing.rates(workload, seconds=0.01, warm_up=False)
-            rows.append((plainest.setdefault((face, dim, games), rate) / rate, case, rate))
+            rows.append((plainest.setdefault((interface, dim, games), rate) / rate, case, rate))
     print("| interface | case | dim | games | rounds/s | times slower |\n|---|---|--:|--:|--:|--:|")
     for slowdown, case, rate in sorted(rows, reverse=True)[:top]:
         print(f"| {case} | {short(rate)} | {slowdown:.3g} |")

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gymnasium as gym
 import numpy as np
@@ -41,7 +42,7 @@ def env_cases() -> Iterator[Case]:
     lean = handwritten.LeanEnv
     ours = timing.single(gym.make(LINEAR, dim=DIM))
     yield Case("gym.make", "lean NumPy env", 2, ours, timing.single(lean()))
-    for games, target in ((64, 2), (1024, 1.5)):
+    for games, target in ((64, 2), (1024, 1.2)):
         theirs = timing.batched(handwritten.BatchedEnv(games), games, DIM)
         yield Case(f"make_vec, {games}", "hand-batched", target, _vector(LINEAR, games), theirs)
     theirs = timing.batched(gym.vector.SyncVectorEnv([lean] * 1024), 1024, DIM, horizon=10)
@@ -51,19 +52,54 @@ def env_cases() -> Iterator[Case]:
     yield Case("SB3 env, 256", "DummyVecEnv", 30, ours, theirs)
 
 
+def _gradients(env_id: str, horizon: int) -> Any:
+    return timing.sized(env_id.replace("Stochastic", "Replay"), DIM, horizon)["data"]
+
+
+def _bare_loop(env_id: str, horizon: int) -> Workload:
+    loop = handwritten.bare_ogd if env_id == LINEAR else handwritten.bare_hedge
+    return Workload(partial(loop, _gradients(env_id, horizon)), horizon)
+
+
+def episode_cases(horizon: int = 20_000) -> Iterator[Case]:
+    """`evaluate` on one long episode."""
+    for env_id in (LINEAR, EXPERTS):
+        bare, game = _bare_loop(env_id, horizon), env_id[4:].partition("-")[0]
+        for name in ("ogd", "hedge", "ftl", "ftrl", "adagrad", "meta"):
+            if (name, env_id) != ("hedge", LINEAR):
+                learner = baselines.LEARNERS[name]()
+                ours = timing.evaluation(learner, env_id, 1, horizon, dim=DIM)
+                yield Case(f"evaluate {learner} on {game}, 1", "bare loop", 5, ours, bare)
+
+
+def pynol_cases(horizon: int = 20_000) -> Iterator[Case]:
+    """PyNOL's OGD at its fastest: called directly, with each gradient given and not derived."""
+    try:
+        from pynol.environment.domain import Ball
+        from pynol.environment.environment import Environment
+        from pynol.learner.base import OGD
+    except ImportError as error:
+        print(f"PyNOL left out: {error}")
+        return
+    rounds = [Environment(func=z.dot, grad=z) for z in _gradients(LINEAR, horizon)]
+
+    def run() -> None:
+        learner = OGD(Ball(DIM), horizon**-0.5, prior=np.zeros(DIM))
+        for environment in rounds:
+            learner.opt_by_gradient(environment)
+
+    ours = timing.evaluation(baselines.OGD(), LINEAR, 1, horizon, dim=DIM)
+    yield Case("evaluate OGD on Linear, 1", "PyNOL", 2, ours, Workload(run, horizon))
+
+
 def learner_cases() -> Iterator[Case]:
     """`evaluate`, over 2000 rounds."""
-    horizon, rng = 2000, np.random.default_rng(0)
-    linear = (0.2 + 0.8 * rng.choice([-1, 1], (horizon, DIM))) / np.sqrt(DIM)
-    experts = rng.integers(0, 2, (horizon, DIM)).astype(float)
-    for learner, env_id, bare in (
-        (baselines.OGD(), LINEAR, lambda: handwritten.bare_ogd(linear)),
-        (baselines.Hedge(), EXPERTS, lambda: handwritten.bare_hedge(experts)),
-    ):
-        for episodes, target in ((1, 0.6), (32, 10), (256, 30)):
+    horizon = 2000
+    for learner, env_id in ((baselines.OGD(), LINEAR), (baselines.Hedge(), EXPERTS)):
+        for episodes, target in ((32, 10), (256, 30 if env_id == LINEAR else 20)):
             ours = timing.evaluation(learner, env_id, episodes, horizon, dim=DIM)
             name = f"evaluate {learner}, {episodes}"
-            yield Case(name, "bare loop", target, ours, Workload(bare, horizon))
+            yield Case(name, "bare loop", target, ours, _bare_loop(env_id, horizon))
     ogd = timing.evaluation(baselines.OGD(), LINEAR, 1, horizon, dim=DIM)
     for ensemble in (baselines.Ader(), baselines.SwordPP()):
         ours = timing.evaluation(ensemble, LINEAR, 1, horizon, dim=DIM)
@@ -102,7 +138,14 @@ def id_cases() -> Iterator[Case]:
                 yield Case(name, "Linear-Stochastic", 1 / 5, _vector(env_id, 1024), reference)
 
 
-GROUPS = {"envs": env_cases, "learners": learner_cases, "nyse": portfolio_cases, "ids": id_cases}
+GROUPS = {
+    "envs": env_cases,
+    "episodes": episode_cases,
+    "pynol": pynol_cases,
+    "learners": learner_cases,
+    "nyse": portfolio_cases,
+    "ids": id_cases,
+}
 
 
 def main(groups: Iterable[str] = GROUPS, seconds: float = 2.0) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import gymnasium as gym
 
 import baselines
-from oco_gym import checks
+from oco_gym._support import checks
 from oco_gym.registration import ADVERSARIES, GAMES
 
 NOTICE = "<!-- Written by docs/generate.py from the docstrings. -->"

@@ -5,7 +5,7 @@ Importing this package only registers the ids. All else loads when it is first u
 
 from typing import TYPE_CHECKING
 
-from oco_gym.lazy import loader
+from oco_gym._support.lazy import loader
 from oco_gym.registration import ids, register, register_built_ins
 
 if TYPE_CHECKING:

@@ -14,7 +14,15 @@ class Batched(dict[str, Any]):
 
 @runtime_checkable
 class Agent(Protocol):
-    """A player. It may also offer `bound(summary)` and set `needs_observation = False`."""
+    """A player. Besides the three calls it may have any of these, and callers look for no more.
+
+    | attribute | if absent | meaning |
+    |---|---|---|
+    | `needs_observation` | True | Whether `act` reads its argument. If not, it may be given None. |
+    | `needs_gradient` | True | False for a bandit agent, whose bound holds in expectation. |
+    | `bound(summary)` | no bound | A bound on regret, given the last step's `info`; or None. |
+    | `update_kernel()` | None | For built-in learners: `act` and `update`, to be compiled. |
+    """
 
     def reset(self, problem: Problem) -> None:
         """Begin an episode, or a batch of `problem.batch_shape` episodes."""
@@ -24,6 +32,31 @@ class Agent(Protocol):
 
     def update(self, info: Mapping[str, Any]) -> None:
         """Learn from the round's `loss`, `x`, and with full feedback `gradient` and `outcome`."""
+
+
+def needs_observation(agent: Any) -> bool:
+    """Whether the agent's `act` reads its argument."""
+    return getattr(agent, "needs_observation", True)
+
+
+def needs_gradient(agent: Any) -> bool:
+    """Whether the agent needs full feedback."""
+    return getattr(agent, "needs_gradient", True)
+
+
+def stated_bound(agent: Any, summary: Mapping[str, Any]) -> Any:
+    """The agent's bound on its regret, or None."""
+    return agent.bound(summary) if hasattr(agent, "bound") else None
+
+
+def update_kernel(agent: Any) -> Any:
+    """The agent's update as a composable, or None.
+
+    That has `x`, the points to play, and `absorb(t, feedback)`, which moves them in place. If
+    `absorb` returns False it has changed nothing: the caller gives the round to `update`, and asks
+    for the kernel again. The caller also keeps `agent.t` at the number of rounds absorbed.
+    """
+    return agent.update_kernel() if hasattr(agent, "update_kernel") else None
 
 
 class PolicyAgent:

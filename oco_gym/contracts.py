@@ -9,11 +9,11 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from oco_gym.agents import as_agent
-from oco_gym.compiled import Array
+from oco_gym.agents import as_agent, needs_gradient
 from oco_gym.domains import Domain
 from oco_gym.evaluation import evaluate
 from oco_gym.losses import Constants, Loss
+from oco_gym.numerics.arrays import Array
 
 
 class ContractError(AssertionError):
@@ -62,11 +62,14 @@ def check_loss(loss: Loss, outcomes: Array) -> None:
     x, u = (domain.project(domain.centre + domain.radius * rng.normal(size=shape)) for _ in "xu")
     value, gradient = loss.evaluate(x, outcomes)
     _require((value.shape, gradient.shape) == (shape[:1], shape), "evaluate returns wrong shapes")
-    step, slope = 1e-6 * (u - x), ((u - x) * gradient).sum(axis=1)
-    rise = loss.evaluate(x + step, outcomes)[0] - loss.evaluate(x - step, outcomes)[0]
-    scale = 1 + np.abs(value) + np.abs(slope)
+    step, slope = 1e-7 * (u - x), ((u - x) * gradient).sum(axis=1)
+    ahead, behind = (loss.evaluate(x + way, outcomes)[0] - value for way in (step, -step))
+    scale = np.abs(value).max() + np.abs(slope).max()
+    # At a kink, any slope between those of its two sides is right.
+    sides = np.sort([-behind, ahead], axis=0) / 1e-7
     _require(
-        np.abs(rise / 2e-6 - slope) <= 1e-6 * scale, "gradients differ from finite differences"
+        np.abs(slope - slope.clip(*sides)) <= 1e-6 * scale,
+        "gradients differ from finite differences",
     )
 
     other, other_gradient = loss.evaluate(u, outcomes)
@@ -104,7 +107,7 @@ def check_env(env_id: str, **options: Any) -> None:
             alone.append(env.step(action)[4]["outcome"])
             env = copy.deepcopy(env)
         _require(
-            np.allclose(alone, outcomes[:, row], rtol=1e-9, atol=1e-12),
+            np.allclose(alone, outcomes[:, row], rtol=1e-9, atol=1e-12 * np.abs(outcomes).max()),
             "a game played alone differs from the same game in a batch; the adversary must take "
             "its randomness from self.random and create its state in start()",
         )
@@ -117,8 +120,9 @@ def check_learner(learner: Any, env_id: str, **options: Any) -> None:
     first, again = (evaluate(learner, env_id, 16, **options) for _ in range(2))
     _require(np.array_equal(first.regret, again.regret), "reset() does not start afresh")
     if first.bound is not None:
-        margin = first.bound + 1e-9 * (1 + np.abs(first.bound)) - first.regret - first.regret_gap
-        in_expectation = not getattr(learner, "needs_gradient", True)
+        rounding = 1e-9 * (np.abs(first.bound) + np.abs(first.cumulative_loss))
+        margin = first.bound + rounding - first.regret - first.regret_gap
+        in_expectation = not needs_gradient(learner)
         _require((margin.mean() if in_expectation else margin) >= 0, "regret exceeds the bound")
     agent, env = as_agent(learner), gym.make(env_id, **options)
     problem = env.get_wrapper_attr("problem")

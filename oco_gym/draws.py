@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oco_gym.compiled import Array, kernel
+from oco_gym.numerics.arrays import Array
+from oco_gym.numerics.kernels import kernel
 
 Keys = NDArray[np.uint64]
 
@@ -34,48 +35,50 @@ def _unit(bits: Any) -> float:
     return (np.int64(bits >> np.uint64(12)) + 0.5) * 2.0**-52
 
 
+def label_code(label: str) -> int:
+    """The number that stands for a label in kernels."""
+    return zlib.crc32(label.encode()) << 30
+
+
+@kernel
+def uniform_at(key: Any, label: int, t: int, coordinate: int) -> float:
+    """One number of `Draws.uniform`, for use in kernels."""
+    return _unit(_mix(_mix(key, label + t), coordinate))
+
+
 @kernel
 def _uniform(keys: Keys, label: int, first: int, out: Array) -> None:
     rounds, games, width = out.shape
     for k in range(rounds):
         for i in range(games):
-            state = _mix(keys[i], label + first + k)
+            key = keys[i]
             for j in range(width):
-                out[k, i, j] = _unit(_mix(state, j))
+                out[k, i, j] = uniform_at(key, label, first + k, j)
 
 
 @kernel
 def _coins(keys: Keys, label: int, first: int, chances: Array, out: Array) -> None:
-    for k in range(len(out)):
-        _uniform(keys, label, first + k, out[k : k + 1])
-        plane, limits = out[k].ravel(), chances.ravel()
-        for n in range(plane.size):
-            plane[n] = 1.0 if plane[n] < limits[n] else 0.0
-
-
-_BYTE_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1)
+    rounds, games, width = out.shape
+    for k in range(rounds):
+        for i in range(games):
+            key = keys[i]
+            for j in range(width):
+                out[k, i, j] = 1.0 if uniform_at(key, label, first + k, j) < chances[i, j] else 0.0
 
 
 @kernel
 def _signs(keys: Keys, label: int, first: int, scale: float, centre: Array, out: Array) -> None:
     rounds, games, width = out.shape
-    middle = centre.ravel()
-    # Bits go to bytes eight at a time. A row's last eight may spill into the next row.
-    flags = np.empty(games * width + 8, np.uint8)
-    for k in range(rounds):
-        for i in range(games):
-            state = _mix(keys[i], label + first + k)
-            bits = state
-            for j in range(0, width, 8):
-                if j and j % 64 == 0:
-                    bits = _mix(state, j)
-                byte, at = bits & np.uint64(255), np.uint64(i * width + j)
-                for b in range(8):
-                    flags[at + np.uint64(b)] = _BYTE_BITS[byte, b]
-                bits >>= np.uint64(8)
-        plane = out[k].ravel()
-        for n in range(plane.size):
-            plane[n] = (scale if flags[n] else -scale) + (middle[n] if middle.size else 0.0)
+    for word in range((width + 63) // 64):
+        start, count = 64 * word, min(64, width - 64 * word)
+        for k in range(rounds):
+            for i in range(games):
+                state = _mix(keys[i], label + first + k)
+                bits = _mix(state, start) if word else state
+                row, middle = out[k, i, start:], centre[i, start:]
+                for j in range(count):
+                    up = (bits >> np.uint64(j ^ 7)) & np.uint64(1)  # each byte from its top bit
+                    row[j] = middle[j] + (scale if up else -scale)
 
 
 @kernel
@@ -129,8 +132,10 @@ class Draws:
         centre: Array | None = None,
     ) -> Array:
         """`scale` times fair signs, plus `centre` (games, width) if given."""
-        centre = np.empty((0, 0)) if centre is None else self._by_game(centre, width)
-        return self._fill(_signs, label, width, rounds, scale, centre)
+        centre = (
+            np.zeros((len(self.keys), width)) if centre is None else self._by_game(centre, width)
+        )
+        return self._fill(_signs, label, width, rounds, float(scale), centre)
 
     def normal(self, label: str, width: int, rounds: range | None = None) -> Array:
         """Standard normal, by the Box-Muller transform."""
@@ -166,5 +171,5 @@ class Draws:
     def _fill(self, fill: Any, label: str, width: int, rounds: range | None, *law: Any) -> Array:
         span = _BEFORE_PLAY if rounds is None else rounds
         out = np.empty((len(span), len(self.keys), width))
-        fill(self.keys, zlib.crc32(label.encode()) << 30, span.start, *law, out)
+        fill(self.keys, label_code(label), span.start, *law, out)
         return out[0] if rounds is None else out

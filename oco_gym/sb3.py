@@ -1,28 +1,29 @@
 """A batch of games as a stable-baselines3 `VecEnv`."""
 
-import inspect
 import time
 from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
 
-from oco_gym.engine import split_rows
+from oco_gym._support.extras import needs_extra
+from oco_gym.core.engine import split_rows
+from oco_gym.core.observations import Observation
 from oco_gym.envs import episodes
 from oco_gym.envs.rendering import frame
-from oco_gym.extras import needs_extra
 from oco_gym.registration import registered_options
+from oco_gym.regret.ledger import PAID, REWARD
 from oco_gym.spec import Spec
-from oco_gym.summary import Observation
 
 with needs_extra("sb3", "An RL agent"):
+    from stable_baselines3.common.callbacks import BaseCallback
     from stable_baselines3.common.vec_env import VecEnv, VecMonitor
     from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 
 def make_vec_env(
     env_id: str, n_envs: int = 1, seed: int | None = None, **options: Any
-) -> "RegretMonitor":
+) -> "EpisodeMonitor":
     """A native SB3 env of `n_envs` games, of which game i is seeded `seed` + i.
 
     Args:
@@ -35,7 +36,7 @@ def make_vec_env(
     env = OCOVecEnv(n_envs, **registered_options(env_id) | options)
     if seed is not None:
         env.seed(seed)
-    return RegretMonitor(env)
+    return EpisodeMonitor(env)
 
 
 class OCOVecEnv(VecEnv):
@@ -74,14 +75,16 @@ class OCOVecEnv(VecEnv):
     def step_wait(self) -> VecEnvStepReturn:
         engine, games = self._engine, range(self.num_envs)
         engine.play(self._actions)
-        observations, rewards = engine.observation, engine.rewards().astype(np.float32)
+        metrics = engine.metrics()
+        observations, rewards = engine.observation.copy(), metrics[REWARD].astype(np.float32)
         done = engine.t == engine.horizon
         if done or self._step_info:
-            infos = [info | {"TimeLimit.truncated": False} for info in split_rows(engine.info())]
+            rows = split_rows(engine.reward_and_info()[1])
+            infos = [info | {"TimeLimit.truncated": False} for info in rows]
         else:
             infos = [{} for _ in games]
         if done:
-            losses = engine.paid.tolist()
+            losses = metrics[PAID].tolist()
             for info, observation, paid in zip(infos, observations, losses, strict=True):
                 returned = -(paid if self._spec.reward == "loss" else info["regret"])
                 info["terminal_observation"] = observation
@@ -109,17 +112,13 @@ class OCOVecEnv(VecEnv):
 
     def _start(self) -> Observation:
         keys = self._keys.next(np.arange(self.num_envs))
-        self._engine = episodes.start(self._spec, keys, self.render_mode)
-        return self._engine.observation
+        shown = None if self._step_info or self._spec.reward == "regret" else 1
+        self._engine = episodes.start(self._spec, keys, self.render_mode, shown=shown)
+        return self._engine.observation.copy()
 
 
-class RegretMonitor(VecMonitor):
-    """Adds `rollout/ep_regret_mean` to the log of the algorithm that is training on the env.
-
-    It takes episode returns from the engine, where `VecMonitor` would sum them in float32.
-    """
-
-    _regret: float | None = None
+class EpisodeMonitor(VecMonitor):
+    """Takes episode returns from the engine, where `VecMonitor` would sum them in float32."""
 
     def step_wait(self) -> VecEnvStepReturn:
         observations, rewards, dones, infos = self.venv.step_wait()
@@ -127,19 +126,20 @@ class RegretMonitor(VecMonitor):
             elapsed = round(time.time() - self.t_start, 6)
             for info in infos:
                 info["episode"]["t"] = elapsed
-            self._regret = float(np.mean([info["regret"] for info in infos]))
-        if self._regret is not None and (algorithm := self._trainer()) is not None:
-            algorithm.logger.record("rollout/ep_regret_mean", self._regret)
         return observations, rewards, dones, infos
-
-    def _trainer(self) -> Any:
-        """The algorithm whose rollout made this step. SB3 gives an env no other way to its log."""
-        caller = inspect.currentframe()
-        while caller is not None and caller.f_code.co_name != "collect_rollouts":
-            caller = caller.f_back
-        algorithm = None if caller is None else caller.f_locals.get("self")
-        env = getattr(algorithm, "env", None)
-        return algorithm if getattr(env, "unwrapped", None) is self.unwrapped else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.venv,)
+
+
+class RegretLogger(BaseCallback):
+    """A callback for `learn`: logs the last episodes' mean regret as `rollout/ep_regret_mean`."""
+
+    _regret: float | None = None
+
+    def _on_step(self) -> bool:
+        if len(ended := np.flatnonzero(self.locals["dones"])):
+            self._regret = float(np.mean([self.locals["infos"][i]["regret"] for i in ended]))
+        if self._regret is not None:
+            self.logger.record("rollout/ep_regret_mean", self._regret)
+        return True

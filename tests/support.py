@@ -11,12 +11,18 @@ import oco_gym
 from oco_gym.registration import GAMES
 
 DOMAINS = ["ball", "box", "simplex", "l1"]
+SOLVED = ["Logistic", "Regression", "Portfolio"]
 GAME_DOMAINS = [
     ("Guessing", "box"),
     ("Experts", "simplex"),
     ("Portfolio", "simplex"),
     *[(game, d) for game in ("Linear", "Quadratic", "Logistic", "Regression") for d in DOMAINS],
 ]
+
+
+class Distance(oco_gym.Loss):
+    def evaluate(self, x, outcomes):
+        return np.abs(x - outcomes).sum(axis=1), np.where(x > outcomes, 1, -1)
 
 
 def needs(module):

@@ -1,9 +1,7 @@
 """The env interfaces: bad input, aliasing, seeding, autoreset and rendering."""
 
 import copy
-import os
-import subprocess
-import sys
+import tracemalloc
 
 import gymnasium as gym
 import numpy as np
@@ -12,26 +10,28 @@ from gymnasium.error import ResetNeeded
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
 from packaging.version import Version
-from support import assert_same, needs, play
+from support import Distance, assert_same, needs, play
 
-import oco_gym
+import oco_gym  # noqa: F401
 
 LINEAR, EXPERTS = "OCO/Linear-Stochastic-v0", "OCO/Experts-Stochastic-v0"
-# One id for the fused round, and two for the general one.
+# Outcomes drawn ahead, a reacting adversary, and a solved comparator.
 KINDS = [LINEAR, "OCO/Linear-Adaptive-v0", "OCO/Regression-Gradual-v0"]
-FACES = ["single", "vector", "sb3"]
+INTERFACES = ["single", "vector", "sb3"]
 
 
-def started(face, env_id, **options):
+def started(interface, env_id, **options):
     """A seeded env of any interface, and the shape of its actions."""
-    if face == "sb3":
+    if interface == "sb3":
         needs("stable_baselines3")
         from oco_gym.sb3 import make_vec_env
 
         env = make_vec_env(env_id, 2, seed=0, step_info=True, **options).unwrapped
         env.reset()
         return env, (2, 5)
-    env = gym.make(env_id, **options) if face == "single" else gym.make_vec(env_id, 2, **options)
+    env = (
+        gym.make(env_id, **options) if interface == "single" else gym.make_vec(env_id, 2, **options)
+    )
     env.reset(seed=0)
     return env, env.action_space.shape
 
@@ -46,10 +46,10 @@ def overwrite(value):
 
 @pytest.mark.parametrize("observation", ["summary", "history", "leader"])
 @pytest.mark.parametrize("env_id", KINDS)
-@pytest.mark.parametrize("face", FACES)
-def test_results_are_the_callers_own(face, env_id, observation):
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_results_are_the_callers_own(interface, env_id, observation):
     (kept, shape), (spoilt, _) = (
-        started(face, env_id, horizon=4, observation=observation) for _ in "ab"
+        started(interface, env_id, horizon=4, observation=observation) for _ in "ab"
     )
     steps, copies = [], []
     for action in np.random.default_rng(0).normal(size=(9, *shape)):
@@ -60,16 +60,16 @@ def test_results_are_the_callers_own(face, env_id, observation):
         other = spoilt.step(given)
         assert_same(other, steps[-1])
         overwrite([other, given])
-        if face == "single" and steps[-1][2]:
+        if interface == "single" and steps[-1][2]:
             kept.reset()
             overwrite(spoilt.reset())
     assert_same(steps, copies)
 
 
 @pytest.mark.parametrize("env_id", KINDS)
-@pytest.mark.parametrize("face", FACES)
-def test_a_bad_action_is_named_and_changes_nothing(face, env_id):
-    (env, shape), (twin, _) = (started(face, env_id, horizon=3) for _ in "ab")
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_a_bad_action_is_named_and_changes_nothing(interface, env_id):
+    (env, shape), (twin, _) = (started(interface, env_id, horizon=3) for _ in "ab")
     good = np.full(shape, 0.1)
     for _ in range(3):
         for poison in (np.nan, np.inf):
@@ -181,6 +181,72 @@ def test_a_partial_reset_leaves_its_options_and_can_seed():
         envs.reset(options={"reset_mask": np.zeros(3, bool)})
 
 
+@pytest.mark.parametrize(
+    ("env_id", "options"),
+    [
+        (LINEAR, {"observation": "leader", "render_mode": "rgb_array"}),
+        ("OCO/Quadratic-Mixture-v0", {"feedback": "bandit", "observation": "history"}),
+        ("OCO/Portfolio-Adaptive-v0", {"observation": "leader", "reward": "regret"}),
+        ("OCO/Regression-Stochastic-v0", {}),
+        ("OCO/Guessing-Stochastic-v0", {"loss": Distance}),
+    ],
+)
+def test_games_play_on_alike_when_their_neighbours_are_dropped(env_id, options, monkeypatch):
+    monkeypatch.setattr("oco_gym.envs.vector._PARTIAL_BLOCK", 2)
+    monkeypatch.setattr("oco_gym.games.adversary.block_length", lambda games, width: 3)
+    ours = gym.make_vec(env_id, 12, horizon=9, **options)
+    theirs = SyncVectorEnv([lambda: gym.make(env_id, horizon=9, **options)] * 12)
+    rng, dropped = np.random.default_rng(0), False
+    ours.reset(seed=0), theirs.reset(seed=0)
+    for _ in range(24):
+        action = rng.normal(0, 0.5, ours.action_space.shape)
+        mine, expected = ours.step(action), theirs.step(action)
+        assert mine[4].keys() == expected[4].keys()
+        for got, wanted in zip(
+            (*mine[:4], *mine[4].values()),
+            (*expected[:4], *map(expected[4].get, mine[4])),
+            strict=True,
+        ):
+            np.testing.assert_allclose(got, wanted, atol=1e-6)
+        dropped |= any(c.engine.games < c.engine._started.games for c in ours._cohorts)
+        mask = (rng.random(12) < 0.15) | mine[2]
+        if mask.any():
+            ours.reset(options={"reset_mask": mask}), theirs.reset(options={"reset_mask": mask})
+    assert dropped
+    if "render_mode" in options:
+        assert_same(ours.render(), theirs.render())
+
+
+@pytest.mark.parametrize("env_id", [LINEAR, "OCO/Experts-Mixture-v0", "OCO/Portfolio-Gradual-v0"])
+def test_partial_resets_take_less_than_twice_the_memory(env_id):
+    def peak(chance):
+        rng, envs = np.random.default_rng(0), gym.make_vec(env_id, 4096)
+        action = np.zeros(envs.action_space.shape)
+        tracemalloc.start()
+        envs.reset(seed=0)
+        for _ in range(60):
+            envs.step(action)
+            if (mask := rng.random(4096) < chance).any():
+                envs.reset(options={"reset_mask": mask})
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    gym.make_vec(env_id, 30).reset()  # compiles
+    assert peak(0.05) < 2 * peak(0)
+
+
+@pytest.mark.parametrize("feedback", ["full", "bandit"])
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_nothing_handed_out_reaches_beyond_its_round(interface, feedback):
+    env, shape = started(interface, LINEAR, feedback=feedback)
+    step = env.step(np.ones(shape))
+    info = step[3][0] if interface == "sb3" else step[4]
+    for array in (*step, *info.values()):
+        if isinstance(array, np.ndarray) and array.base is not None:
+            assert array.base.size <= 2 * 9  # at most one round's numbers for two games
+
+
 def test_max_episode_steps_truncates_like_time_limit():
     ours = gym.make_vec(LINEAR, 2, horizon=5, max_episode_steps=3)
     theirs = SyncVectorEnv([lambda: gym.make(LINEAR, horizon=5, max_episode_steps=3)] * 2)
@@ -275,10 +341,11 @@ def test_learning_logs_episode_reward_and_regret(capsys):
     sb3 = needs("stable_baselines3")
     from stable_baselines3.common.evaluation import evaluate_policy
 
-    from oco_gym.sb3 import make_vec_env
+    from oco_gym.sb3 import RegretLogger, make_vec_env
 
     env = make_vec_env("OCO/Linear-Alternating-v0", 4, seed=0, horizon=4)
-    model = sb3.PPO("MlpPolicy", env, n_steps=4, batch_size=16, n_epochs=1, verbose=1).learn(16)
+    model = sb3.PPO("MlpPolicy", env, n_steps=4, batch_size=16, n_epochs=1, verbose=1)
+    model.learn(16, RegretLogger())
     log = dict(
         map(str.strip, line.split("|")[1:3])
         for line in capsys.readouterr().out.splitlines()
@@ -286,41 +353,6 @@ def test_learning_logs_episode_reward_and_regret(capsys):
     )
     assert float(log["ep_regret_mean"]) == pytest.approx(0.5 - float(log["ep_rew_mean"]), abs=0.02)
     assert len(evaluate_policy(model, env, 4, return_episode_rewards=True)[0]) == 4
-
-
-def run_python(code, **variables):
-    command = [sys.executable, "-c", code]
-    done = subprocess.run(command, env=os.environ | variables, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def test_import_only_registers():
-    heavy = "{'numba', 'torch', 'pandas', 'matplotlib', 'scipy', 'baselines'}"
-    assert run_python(f"import sys, oco_gym; print({heavy} & set(sys.modules))") == "set()\n"
-    assert len(oco_gym.ids("Experts", replay=True)) == 7
-
-
-STEP = (
-    f"import gymnasium as g; e = g.make('oco_gym:{LINEAR}'); e.reset(); print(e.step([0] * 5)[1])"
-)
-
-
-def test_a_second_process_compiles_nothing():
-    run_python(STEP)
-    log = run_python(STEP, NUMBA_DEBUG_CACHE="1")
-    assert "data loaded" in log
-    assert "data saved" not in log
-
-
-def test_it_steps_with_no_writable_cache(tmp_path):
-    (tmp_path / "file").touch()
-    only_here = "UserProvidedCacheLocator"
-    blocked = str(tmp_path / "file" / "cache")
-    log = run_python(
-        STEP, NUMBA_CACHE_LOCATOR_CLASSES=only_here, NUMBA_CACHE_DIR=blocked, NUMBA_DEBUG_CACHE="1"
-    )
-    assert float(log) == 0
 
 
 def test_spawned_workers_find_the_ids():

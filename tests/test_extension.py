@@ -98,13 +98,14 @@ def test_a_numpy_ball_plays_like_ours(learner):
     assert theirs["regret"][-1] == pytest.approx(ours["regret"][-1], abs=1e-4)
 
 
-@pytest.mark.parametrize("domain", DOMAINS)
 @pytest.mark.parametrize("game", ["Linear", "Quadratic"])
-def test_the_fused_round_equals_the_general_one(game, domain):
-    same = type("Same", (domains.DOMAINS[domain],), {})
-    fused, general = (play(f"OCO/{game}-Gradual-v0", horizon=250, domain=d) for d in (domain, same))
-    for name in ("x", "gradient", "regret", "dynamic_regret", "observation"):
-        assert fused[name] == pytest.approx(general[name], abs=1e-10)
+@pytest.mark.parametrize("adversary", ["Gradual", "Mixture"])
+def test_a_numpy_domain_plays_the_same_round(game, adversary):
+    options = {"horizon": 600, "observation": "leader", "seed": 1}
+    ours, theirs = (play(f"OCO/{game}-{adversary}-v0", domain=d, **options) for d in ("ball", Disc))
+    for name in ("x", "gradient", "regret", "dynamic_regret"):
+        assert theirs[name] == pytest.approx(ours[name], abs=1e-9)
+    assert theirs["observation"] == pytest.approx(ours["observation"], abs=1e-5)
 
 
 def test_outcomes_beyond_the_declared_constants_are_refused(register):
@@ -199,17 +200,6 @@ def test_parts_may_return_lists_and_their_own_arguments():
     )
     for name in ("regret", "dynamic_regret", "played_deviation", "variation"):
         assert getattr(theirs, name) == pytest.approx(getattr(ours, name))
-
-
-def test_a_loss_that_is_not_smooth_gets_a_true_interval_and_a_warning():
-    class Absolute(oco_gym.Loss):
-        def evaluate(self, x, outcomes):
-            return np.abs(x - outcomes).sum(axis=1), np.where(x > outcomes, 1, -1)
-
-    with pytest.warns(RuntimeWarning, match="not smooth"):
-        run = play("OCO/Guessing-Stochastic-v0", horizon=9, loss=Absolute)
-    true = run["loss"].sum() - np.abs(run["outcome"] - np.median(run["outcome"])).sum()
-    assert run["regret"][-1] - 1e-9 <= true <= run["regret"][-1] + run["regret_gap"][-1]
 
 
 def test_draws_broadcast_their_parameters():

@@ -14,7 +14,7 @@ from support import least_total, losses, play, points, solved
 
 import baselines as b
 import oco_gym
-from baselines.regularizers import Entropic
+from baselines.learners.regularizers import Entropic, point
 
 approx = pytest.approx
 UNIT = {"constants": {"gradient_bound": 1.0, "gradient_range": 1.0}}
@@ -93,9 +93,9 @@ def test_hedge_recovers_after_a_long_lead():
 
 
 @given(arrays(float, (3, 7), elements=st.floats(0, 500)), st.floats(1e-9, 1))
-def test_the_fast_softmax_agrees_with_scipy(totals, eta):
+def test_the_softmax_agrees_with_scipy(totals, eta):
     totals -= totals.min(axis=1, keepdims=True)
-    assert Entropic(7).point(totals, np.full(3, eta)) == approx(
+    assert point(Entropic(7), totals, np.full(3, eta)) == approx(
         softmax(-eta * totals, axis=1), rel=1e-12, abs=0
     )
 

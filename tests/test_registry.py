@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode, SyncVectorEnv
-from support import ALL_IDS, PLAIN_IDS, assert_same, losses, needs, options_for, play
+from support import ALL_IDS, PLAIN_IDS, SOLVED, assert_same, losses, needs, options_for, play
 from trajectories import CASES, PINNED, trajectory
 
 from oco_gym import contracts
+from oco_gym.domains import Ball, Simplex
 
 every_id = pytest.mark.parametrize("env_id", ALL_IDS)
 
@@ -127,6 +128,25 @@ def test_spec_survives_json(env_id):
     assert again.unwrapped.problem.horizon == 7
 
 
+def by_their_losses(game, variant, columns):
+    """A solved game's best points need not be unique, so their mean losses stand in for them."""
+    outcomes, means = columns.get("outcome"), {}
+    if outcomes is None:
+        return columns
+
+    def mean_losses(points, rounds):
+        return [losses(game, x, outcomes[:rounds, row]).mean() for row, x in enumerate(points)]
+
+    means["comparator"] = mean_losses(columns["comparator"][0], len(outcomes))
+    if variant == "leader":
+        dim = columns["x"].shape[-1]
+        domain = (Simplex if game == "Portfolio" else Ball)(dim)
+        means["observation"], scaled = np.split(columns["observation"], [-dim], axis=-1)
+        leaders = domain.centre + scaled * domain.radius / dim**0.5
+        means["leader"] = [mean_losses(points, t + 1) for t, points in enumerate(leaders)]
+    return columns | means
+
+
 @pytest.fixture(scope="module")
 def pinned():
     with np.load(PINNED) as records:
@@ -139,5 +159,8 @@ def test_released_trajectories_stay(env_id, variant, pinned):
     record = pinned[f"{env_id} {variant}"]
     columns = trajectory(env_id, variant, regret_tolerance=1e-8)
     assert tuple(columns) == record.dtype.names
+    expected = {name: record[name].astype(np.float64) for name in columns}
+    if (game := env_id[4:].split("-")[0]) in SOLVED:
+        columns, expected = (by_their_losses(game, variant, c) for c in (columns, expected))
     for name, values in columns.items():
-        np.testing.assert_allclose(values, record[name], rtol=1e-6, atol=1e-6, err_msg=name)
+        np.testing.assert_allclose(values, expected[name], rtol=1e-6, atol=1e-6, err_msg=name)

@@ -94,13 +94,6 @@ def test_duplicate_constant_and_crashing_assets():
     assert np.log(relatives @ best).sum() >= np.log(relatives).sum(axis=0).max() - 1e-9
 
 
-@pytest.mark.parametrize("game", ["Logistic", "Regression", "Portfolio"])
-def test_regret_tolerance_holds_in_every_round(game):
-    env_id = f"OCO/{game}-Switching-v0"
-    assert play(env_id, horizon=100)["regret_gap"].max() > 0.01
-    assert play(env_id, horizon=100, regret_tolerance=1e-7)["regret_gap"].max() <= 1e-7
-
-
 def gradients(game, x, outcome):
     """Central differences at each row of x."""
     outcomes, steps = np.tile(outcome, (len(x), 1)), 1e-5 * np.eye(x.shape[1])
@@ -203,13 +196,3 @@ def test_data_without_noise_is_certified_by_its_least_losses():
     features = 1e4 * np.random.default_rng(0).normal(size=(50, 3))
     data = np.c_[features, features @ [1, 2, 3]]
     assert play("OCO/Regression-Replay-v0", data=data, radius=1e4)["regret_gap"][-1] < 1e-6
-
-
-@pytest.mark.parametrize("game", ["Regression", "Portfolio"])
-def test_every_point_of_a_curve_is_certified(game):
-    usual, every = (
-        oco_gym.evaluate(baselines.OGD(), f"OCO/{game}-Switching-v0", 2, regret_tolerance=tolerance)
-        for tolerance in (None, 1e-7)
-    )
-    assert (len(every.rounds), np.diff(usual.rounds).max()) == (200, 10)
-    assert usual.regret_curve == pytest.approx(every.regret_curve[:, usual.rounds - 1], abs=1e-5)

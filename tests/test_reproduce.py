@@ -16,9 +16,9 @@ import oco_gym
 from baselines import FTL, META, OGD, ONS, Hedge, VariationFTRL, VariationHedge
 from baselines.cli import main
 from baselines.reproduce import CLAIMS, measures, scenarios, separation, worst_case
-from baselines.reproduce.figures import draw
 from baselines.reproduce.findings import Check
 from baselines.reproduce.leader import summed_sensitivity
+from baselines.reproduce.plots import draw
 from oco_gym.domains import Ball
 from oco_gym.losses import LinearLoss
 

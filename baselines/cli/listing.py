@@ -6,7 +6,8 @@ from typer import Option
 
 from baselines import LEARNERS
 from baselines.cli.terminal import print_table, say
-from oco_gym import checks, ids
+from oco_gym import ids
+from oco_gym._support import checks
 from oco_gym.registration import ADVERSARIES, GAMES
 
 
@@ -29,11 +30,11 @@ def list_parts(
         ("Adversaries", ("name", "what it plays"), ADVERSARIES),
         ("Learners", ("name", "method"), LEARNERS),
     ):
-        print_table(title, headers, [(name, _summary(parts[name])) for name in parts], False)
+        print_table(title, headers, [(name, _first_line(parts[name])) for name in parts], False)
     say("RL algorithms, with the extra sb3: ppo, sac, recurrent_ppo")
 
 
-def _summary(part: str | type) -> str:
+def _first_line(part: str | type) -> str:
     """The first line of a class's documentation."""
     found = checks.imported(part) if isinstance(part, str) else part
     return (found.__doc__ or "").strip().partition("\n")[0]

@@ -29,8 +29,8 @@ def reproduce(
     Prints what was measured beside what was predicted. The exit status is 1 if a check fails.
     """
     from baselines.reproduce import CLAIMS
-    from baselines.reproduce.figures import draw
-    from oco_gym import checks
+    from baselines.reproduce.plots import draw
+    from oco_gym._support import checks
 
     chosen = [checks.one_of("a claim", name.lower(), CLAIMS) for name in claims or CLAIMS]
     checks.whole("seed", seed, low=0)

@@ -64,8 +64,8 @@ def show_audit(study: Audit) -> None:
 def _columns(table: pd.DataFrame, reference: str) -> dict[str, Callable[[Any], str]]:
     """How to fill each column that has something to say."""
 
-    def plain(figure: str, digits: int = 4) -> Callable[[Any], str]:
-        return lambda row: _number(row[figure], digits)
+    def plain(metric: str, digits: int = 4) -> Callable[[Any], str]:
+        return lambda row: _number(row[metric], digits)
 
     def difference(row: Any) -> str:
         value = interval(row, "difference")
@@ -75,7 +75,8 @@ def _columns(table: pd.DataFrame, reference: str) -> dict[str, Callable[[Any], s
     columns: dict[str, Callable[[Any], str]] = {
         "regret": lambda row: _brief(interval(row, "regret"))
     }
-    if (table["regret_gap"] > 1e-3 * table["regret"].abs().clip(lower=1)).any():
+    size = table["regret"].abs().clip(lower=1e-3 * table["dynamic_regret"])
+    if (table["regret_gap"] > 1e-3 * size).any():
         columns["gap"] = plain("regret_gap", 2)
     if "difference" in known:
         columns[f"vs {reference}"] = difference
@@ -94,9 +95,11 @@ def _remarks(table: pd.DataFrame, results: pd.DataFrame) -> list[str]:
     first, remarks = results.iloc[0].dropna(), []
     # On a file that is played from its start, every row has the same comparator.
     weights = results[[name for name in first.index if name.startswith(_WEIGHT)]]
-    if not weights.empty and (weights - weights.iloc[0]).abs().to_numpy().max() < 1e-3:
+    largest = weights.abs().to_numpy().max(initial=0)
+    if not weights.empty and (weights - weights.iloc[0]).abs().to_numpy().max() <= 1e-3 * largest:
         ranked = sorted(weights.iloc[0].items(), key=lambda item: -abs(item[1]))
-        named = [f"{str(name)[len(_WEIGHT) : -1]} = {w:.3g}" for name, w in ranked if abs(w) > 1e-6]
+        ranked = [(name, weight) for name, weight in ranked if abs(weight) > 1e-6 * largest]
+        named = [f"{str(name)[len(_WEIGHT) : -1]} = {weight:.3g}" for name, weight in ranked]
         shown = ", ".join(named[:_SHOWN_WEIGHTS] + ["..."] * (len(named) > _SHOWN_WEIGHTS))
         remarks.append(f"Best fixed point in hindsight, by column: {shown or 0}.")
         if "comparator_wealth" in first:

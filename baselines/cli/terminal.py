@@ -14,13 +14,13 @@ def say(text: str = "", style: str = "") -> None:
 
 
 def print_table(
-    title: str, headers: Sequence[str], rows: Iterable[Sequence[str]], figures: bool = True
+    title: str, headers: Sequence[str], rows: Iterable[Sequence[str]], numeric: bool = True
 ) -> None:
-    """Print a table whose first column is of names, and whose others are `figures` or prose."""
+    """Print a table whose first column is of names, and whose others are `numeric` or prose."""
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column(Text(headers[0]), overflow="fold")
     for header in headers[1:]:
-        table.add_column(Text(header), justify="right" if figures else "left", overflow="fold")
+        table.add_column(Text(header), justify="right" if numeric else "left", overflow="fold")
     for row in rows:
         table.add_row(*map(Text, row))
     say(title, "bold")

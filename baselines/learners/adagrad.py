@@ -1,15 +1,39 @@
 """AdaGrad with one step size for all coordinates."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from baselines.learner import Bound, Feedback, Stepped
-from baselines.regularizers import Euclidean
-from oco_gym.compiled import row_dots
+from baselines.learners.kernel_learner import KernelLearner
+from baselines.learners.regularizers import Euclidean
+from oco_gym.numerics.arrays import Array, dot
+from oco_gym.numerics.composition import composable
+from oco_gym.numerics.kernels import kernel
 
 
-class AdaGrad(Stepped):
+@kernel
+def _adapt(gradient: Array, eta: Array, squares: Array, rate: Array) -> None:
+    for i in range(len(rate)):
+        squares[i] += dot(gradient[i], gradient[i])
+        rate[i] = eta[i] / math.sqrt(squares[i])
+
+
+@composable
+class _AdaptiveStep(NamedTuple):
+    geometry: Euclidean
+    squares: Array
+    rate: Array
+    slope: Array
+
+    def learn(self, t: int, x: Array, eta: Array, gradient: Array, outcome: Array) -> None:
+        self.geometry.domain.tangent_into(gradient, self.slope)
+        _adapt(self.slope, eta, self.squares, self.rate)
+        self.geometry.move(x, self.slope, self.rate, x)
+
+
+class AdaGrad(KernelLearner, Stepped, built_in=True):
     """Gradient descent with the step eta / sqrt(A_t), for A_t the summed squared gradient norms.
 
     The default eta is D / sqrt(2), which needs no bound on the gradients.
@@ -18,16 +42,12 @@ class AdaGrad(Stepped):
     """
 
     def start(self) -> None:
-        self._geometry = Euclidean(self.problem)
         self._squares = np.full(self.problem.games, 1e-300)
+        room = np.empty_like(self._squares), np.empty_like(self.x)
+        self.rule = _AdaptiveStep(Euclidean(self.domain.as_part), self._squares, *room)
 
     def theory_step(self) -> float:
         return self.domain.diameter / math.sqrt(2)
-
-    def learn(self, feedback: Feedback) -> None:
-        gradient = self.domain.tangent(feedback["gradient"])
-        self._squares += row_dots(gradient, gradient)
-        self.x = self._geometry.step(self.x, gradient, self.eta / np.sqrt(self._squares))
 
     def regret_bound(self, summary: Feedback) -> Bound:
         if self.t < self.problem.horizon:

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from baselines.learner import Bound, Feedback, Learner
-from oco_gym.compiled import Array, kernel
+from oco_gym.numerics.arrays import Array
+from oco_gym.numerics.kernels import kernel
 from oco_gym.problem import Problem
 
 

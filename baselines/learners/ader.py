@@ -1,15 +1,29 @@
 """Ader, for dynamic regret."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from baselines.ensemble import Ensemble
 from baselines.learner import Feedback
-from oco_gym.compiled import Array, as_rows
+from baselines.learners.ensemble import Ensemble, Members
+from oco_gym.numerics.arrays import Array
+from oco_gym.numerics.composition import composable
 
 
-class Ader(Ensemble):
+@composable
+class _Hedging(NamedTuple):
+    members: Members
+
+    def learn(self, t: int, x: Array, eta: Array, gradient: Array, outcome: Array) -> None:
+        members, points = self.members, self.members.points
+        members.share(gradient)
+        members.weighing.move(members.totals, members.scores, members.rate, members.totals)
+        members.descent.move(points, members.gradients, members.steps, points)
+        members.blend(members.totals, x)
+
+
+class Ader(Ensemble, built_in=True):
     """Hedge over K = 1 + ceil(log2(2T)/2) copies of OGD (Zhang, Lu and Zhou, 2018).
 
     Copy i has the step 2^i D/(G sqrt(T)); `step_size` replaces the first. The weights' rate is
@@ -22,23 +36,17 @@ class Ader(Ensemble):
     uses = ("gradient_bound",)
 
     def start(self) -> None:
-        self.enlist(1 + math.ceil(math.log2(2 * self.problem.horizon) / 2))
+        self.create_members(1 + math.ceil(math.log2(2 * self.problem.horizon) / 2))
+        self.rule = _Hedging(self.members)
 
     def theory_step(self) -> Array:
         return self.domain.diameter / (self.constants.gradient_bound * self.problem.horizon**0.5)
 
     def tune(self) -> None:
         super().tune()
-        self._steps = np.outer(self.eta, 2.0 ** np.arange(self.size)).ravel()
+        self.members.steps[:] = np.outer(self.eta, 2.0 ** np.arange(self.size)).ravel()
         span = self.constants.gradient_bound * self.domain.diameter
-        self._rate = math.sqrt(8 * math.log(self.size) / self.problem.horizon) / span
-
-    def learn(self, feedback: Feedback) -> None:
-        gradients, scores = self.share(self.domain.tangent(feedback["gradient"]))
-        self.totals = self.weighing.step(self.totals, scores)
-        moved = self.descent.step(as_rows(self.points), gradients, self._steps)
-        self.points = moved.reshape(self.points.shape)
-        self.blend(self.totals, self._rate)
+        self.members.rate[:] = math.sqrt(8 * math.log(self.size) / self.problem.horizon) / span
 
     def path_bound(self, spread: Array, summary: Feedback) -> Array:
         hedging = self.domain.diameter * math.sqrt(math.log(self.size) / 2)

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from baselines.bandit import BanditLearner
 from baselines.learner import Bound, Feedback
-from baselines.regularizers import Euclidean
-from oco_gym.compiled import Array, row_dots
+from baselines.learners.bandit import BanditLearner
+from baselines.learners.regularizers import Euclidean, moved
+from oco_gym.numerics.arrays import Array, row_dots
 from oco_gym.problem import Problem
 
 
@@ -40,7 +40,7 @@ class BanditGD(BanditLearner):
         delta = math.sqrt(domain.radius * self._freedom * reach / self._slack)
         self._delta = min(domain.inradius / 2, delta * problem.horizon**-0.25)
         self._shrink = 1 - self._delta / domain.inradius
-        self._geometry = Euclidean(problem)
+        self._geometry = Euclidean(domain.as_part)
         self._unshrunk = self.x
         self._probe()
 
@@ -49,9 +49,9 @@ class BanditGD(BanditLearner):
         return self.domain.radius / (largest * math.sqrt(self.problem.horizon))
 
     def learn(self, feedback: Feedback) -> None:
-        loss = self._running.centred_loss(feedback["loss"]) * self._running.loss_span() / 2
+        loss = feedback["loss"] - (self.constants.loss_floor + self.constants.loss_ceiling) / 2
         estimate = (self._freedom / self._delta * loss)[:, None] * self._direction
-        self._unshrunk = self._geometry.step(self._unshrunk, estimate, self.eta / self._shrink)
+        self._unshrunk = moved(self._geometry, self._unshrunk, estimate, self.eta / self._shrink)
         self._probe()
 
     def regret_bound(self, summary: Feedback) -> Bound:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from baselines.learner import Bound, Feedback, Learner
-from oco_gym.compiled import row_dots
+from oco_gym.numerics.arrays import row_dots
 
 
 class CoinBetting(Learner):

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from baselines.bandit import BanditLearner
 from baselines.learner import Bound, Feedback, log_experts
-from baselines.regularizers import Entropic
-from oco_gym.compiled import Array
+from baselines.learners.bandit import BanditLearner
+from baselines.learners.regularizers import Entropic, moved, point
+from oco_gym.numerics.arrays import Array
 from oco_gym.problem import Problem
 
 
@@ -29,7 +29,7 @@ class EXP3(BanditLearner):
     def start(self) -> None:
         super().start()
         self._geometry = Entropic(self.problem.dim)
-        self._totals = self._geometry.origin(self.problem.games)
+        self._totals = np.zeros_like(self.x)
         self._draw(self.x)
 
     def theory_step(self) -> Array:
@@ -38,8 +38,8 @@ class EXP3(BanditLearner):
 
     def learn(self, feedback: Feedback) -> None:
         estimate = (feedback["loss"] - self.constants.loss_floor) / self.weights[self._arms]
-        self._totals = self._geometry.step(self._totals, self.x * estimate[:, None])
-        self._draw(self._geometry.point(self._totals, self.eta))
+        self._totals = moved(self._geometry, self._totals, self.x * estimate[:, None], self.eta)
+        self._draw(point(self._geometry, self._totals, self.eta))
 
     def regret_bound(self, summary: Feedback) -> Bound:
         if not (self.problem.loss.is_linear and self.problem.oblivious):

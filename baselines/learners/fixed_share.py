@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from baselines.learner import Bound, Feedback, Stepped, log_experts
-from baselines.regularizers import Entropic
-from oco_gym import checks
-from oco_gym.compiled import Array
+from baselines.learners.regularizers import Entropic, point
+from oco_gym._support import checks
+from oco_gym.numerics.arrays import Array
 from oco_gym.problem import Problem
 
 
@@ -50,8 +50,9 @@ class FixedShare(Stepped):
         )
 
     def learn(self, feedback: Feedback) -> None:
-        totals = self._geometry.step(np.log(self.x) / -self.eta[:, None], feedback["gradient"])
-        weights = self._geometry.point(totals, self.eta)
+        totals = np.log(self.x) / -self.eta[:, None]
+        self._geometry.move(totals, feedback["gradient"], self.eta, totals)
+        weights = point(self._geometry, totals, self.eta)
         self.x = (1 - self._share) * weights + self._share / self.problem.dim
 
     def regret_bound(self, summary: Feedback) -> Bound:

@@ -1,15 +1,32 @@
 """Follow the leader."""
 
-from baselines.learner import Bound, Feedback, Learner, harmonic
-from oco_gym.compiled import Array, row_dots
-from oco_gym.hindsight import FINAL_GAP
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from baselines.learner import Bound, Feedback, harmonic
+from baselines.learners.kernel_learner import KernelLearner
+from oco_gym.numerics.arrays import Array, row_dots_into
+from oco_gym.numerics.composition import composable
 from oco_gym.problem import Problem
+from oco_gym.regret.hindsight import Accuracy
 
 
-class FTL(Learner):
+@composable
+class _Following(NamedTuple):
+    leader: Any
+    domain: Any
+    first_square: Array
+
+    def learn(self, t: int, x: Array, eta: Array, gradient: Array, outcome: Array) -> None:
+        if t == 1:
+            self.domain.tangent_into(gradient, x)
+            row_dots_into(x, x, self.first_square)
+        self.leader.follow(outcome, x)
+
+
+class FTL(KernelLearner, built_in=True):
     """Plays a minimiser of the past losses, and the centre in round 1.
-
-    On Logistic and Portfolio each round solves over the whole past, so time grows as T^2.
 
     Bound: for mu-strongly convex losses, (|g_1|^2 + G^2 (H_T - 1)) / (2 mu), which on Guessing
     is at most H_T - 3/4. Otherwise none.
@@ -19,20 +36,13 @@ class FTL(Learner):
         self.uses = ("gradient_bound",) if problem.loss.strong_convexity else ()
 
     def start(self) -> None:
-        problem = self.problem
-        self._leader = problem.loss.hindsight(problem.games, problem.horizon, FINAL_GAP)
-        self._first_square: Array | None = None
-
-    def learn(self, feedback: Feedback) -> None:
-        if self.t == 1:
-            gradient = self.domain.tangent(feedback["gradient"])
-            self._first_square = row_dots(gradient, gradient)
-        self._leader.extend(feedback["outcome"][None])
-        self.x = self._leader.point()
+        games, horizon = self.problem.games, self.problem.horizon
+        leader = self.problem.loss.hindsight(games, horizon, Accuracy.for_leader(horizon))
+        self.rule = _Following(leader, self.domain.as_part, np.zeros(games))
 
     def regret_bound(self, summary: Feedback) -> Bound:
         if not (mu := self.problem.loss.strong_convexity):
             return None
         square = self.constants.gradient_bound**2
-        first = square if self._first_square is None else self._first_square
+        first = self.rule.first_square if self.t else square
         return (first + square * (harmonic(self.problem.horizon) - 1)) / (2 * mu)

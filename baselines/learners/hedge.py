@@ -1,15 +1,34 @@
 """Exponential weights."""
 
 import math
+from typing import NamedTuple
+
+import numpy as np
 
 from baselines.learner import Bound, Feedback, Stepped, log_experts
-from baselines.regularizers import Entropic
-from oco_gym import checks
-from oco_gym.compiled import Array
+from baselines.learners.kernel_learner import KernelLearner
+from baselines.learners.regularizers import Entropic, scale_into
+from oco_gym._support import checks
+from oco_gym.numerics.arrays import Array
+from oco_gym.numerics.composition import composable
 from oco_gym.problem import Problem
 
 
-class Hedge(Stepped):
+@composable
+class _Reweighting(NamedTuple):
+    geometry: Entropic
+    anytime: bool
+    totals: Array
+    rate: Array
+
+    def learn(self, t: int, x: Array, eta: Array, gradient: Array, outcome: Array) -> None:
+        self.geometry.move(self.totals, gradient, eta, self.totals)
+        if self.anytime:
+            scale_into(eta, 1 / math.sqrt(t + 1), self.rate)
+        self.geometry.read(self.totals, self.rate if self.anytime else eta, x)
+
+
+class Hedge(KernelLearner, Stepped, built_in=True):
     """Plays softmax(-eta_t S) on the simplex, for S the summed gradients. On a curved loss, EG.
 
     | schedule | eta_t | bound |
@@ -30,17 +49,12 @@ class Hedge(Stepped):
         self.require(problem.domain.is_simplex, "the simplex as its domain", problem)
 
     def start(self) -> None:
-        self._geometry = Entropic(self.problem.dim)
-        self._totals = self._geometry.origin(self.problem.games)
+        anytime, totals = self.schedule == "anytime", np.zeros_like(self.x)
+        self.rule = _Reweighting(Entropic(self.problem.dim), anytime, totals, np.empty(len(totals)))
 
     def theory_step(self) -> Array:
         factor = 8 / self.problem.horizon if self.schedule == "fixed" else 4
         return math.sqrt(factor * log_experts(self.problem)) / self.constants.gradient_range
-
-    def learn(self, feedback: Feedback) -> None:
-        eta = self.eta if self.schedule == "fixed" else self.eta / math.sqrt(self.t + 1)
-        self._totals = self._geometry.step(self._totals, feedback["gradient"])
-        self.x = self._geometry.point(self._totals, eta)
 
     def regret_bound(self, summary: Feedback) -> Bound:
         prior, horizon = log_experts(self.problem) / self.eta, self.problem.horizon

@@ -2,15 +2,17 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from baselines.learner import Bound, Feedback, Stepped, log_experts
-from baselines.regularizers import Entropic, Euclidean, Matrix
-from oco_gym import checks
-from oco_gym.compiled import Array, row_dots
-from oco_gym.engine import as_points
+from baselines.learners.kernel_learner import KernelLearner
+from baselines.learners.regularizers import Entropic, Euclidean, Matrix
+from oco_gym._support import checks
+from oco_gym.numerics.arrays import Array, as_points, copy_into
+from oco_gym.numerics.composition import composable
+from oco_gym.numerics.kernels import kernel
 from oco_gym.problem import Problem
 
 _USES = {
@@ -20,7 +22,59 @@ _USES = {
 }
 
 
-class META(Stepped):
+@kernel
+def _add_errors(gradient: Array, guess: Array, entropic: bool, errors: Array) -> None:
+    """Add the squared differences, in the norm dual to the regulariser's.
+
+    For the entropy that is half the range.
+    """
+    for i in range(len(errors)):
+        low, high, square = math.inf, -math.inf, 0.0
+        for j in range(gradient.shape[1]):
+            error = gradient[i, j] - guess[i, j]
+            low, high, square = min(low, error), max(high, error), square + error * error
+        errors[i] += ((high - low) / 2) ** 2 if entropic else square
+
+
+@kernel
+def _self_tune(scale: float, offset: Array, errors: Array, eta: Array) -> None:
+    for i in range(len(eta)):
+        eta[i] = scale / math.sqrt(offset[i] + errors[i])
+
+
+@composable
+class _Optimism(NamedTuple):
+    """Where `scale` is not 0, the step tunes itself to scale / sqrt(offset + errors)."""
+
+    geometry: Any
+    domain: Any
+    entropic: bool
+    scale: float
+    offset: Array
+    errors: Array
+    base: Array
+    guess: Array
+
+    def correct(self, gradient: Array, eta: Array) -> None:
+        """Move the base point along the true gradient."""
+        self.geometry.move(self.base, gradient, eta, self.base)
+        _add_errors(gradient, self.guess, self.entropic, self.errors)
+        if self.scale:
+            _self_tune(self.scale, self.offset, self.errors, eta)
+
+    def lean(self, guess: Array, eta: Array, x: Array) -> None:
+        """Set `x` to the base point's step along a hint."""
+        copy_into(guess, self.guess)
+        self.geometry.move(self.base, self.guess, eta, x)
+        self.geometry.read(x, eta, x)
+
+    def learn(self, t: int, x: Array, eta: Array, gradient: Array, outcome: Array) -> None:
+        self.domain.tangent_into(gradient, x)
+        self.correct(x, eta)
+        self.lean(x, eta, x)
+
+
+class META(KernelLearner, Stepped, built_in=True):
     """The algorithm of Chiang et al. (2012), whose regret follows the deviation and not T.
 
     From a base point z it plays the mirror step along a hint, by default the last gradient. Then
@@ -74,21 +128,23 @@ class META(Stepped):
         self.form, self.uses = form, _USES[form]
 
     def start(self) -> None:
-        problem = self.problem
-        self._geometry: Any = (
-            Entropic(problem.dim)
-            if self.form == "entropic"
-            else (Matrix if self.form == "matrix" else Euclidean)(problem)
-        )
-        self._base = self._geometry.origin(problem.games)
-        self._last = self._guess = np.zeros_like(self.x)
-        self._errors = np.zeros(problem.games)
-        self._norm_factor = 1.0 if self.form == "entropic" else problem.loss.euclidean(1.0)
+        problem, domain, entropic = self.problem, self.domain, self.form == "entropic"
+        self._last = np.zeros_like(self.x)
+        self._offset, self._errors = np.zeros(problem.games), np.zeros(problem.games)
+        self._norm_factor = 1.0 if entropic else problem.loss.euclidean(1.0)
         budget = self.deviation
         if budget is None and self.hint is None:
             budget = problem.deviation
         self._budget = None if isinstance(budget, str | None) else budget * self._norm_factor
         self._self_tuning = not (self.step_size or self._budget or self.form == "matrix")
+        geometry: Any
+        if entropic:
+            geometry, base, scale = Entropic(problem.dim), self._last, log_experts(problem) ** 0.5
+        else:
+            geometry = Matrix(problem) if self.form == "matrix" else Euclidean(domain.as_part)
+            base, scale = self.x, domain.diameter / 2
+        state = self._offset, self._errors, base.copy(), self._last.copy()
+        self.rule = _Optimism(geometry, domain.as_part, entropic, scale * self._self_tuning, *state)
         if self.hint is not None and hasattr(self.hint, "reset"):
             self.hint.reset(problem)
 
@@ -96,11 +152,13 @@ class META(Stepped):
         constants, domain = self.constants, self.domain
         if self.form == "matrix":
             return 1.0
-        if self.form == "entropic":
-            load = self._budget / 2 if self._budget else constants.gradient_range**2 + self._errors
-            return np.sqrt(log_experts(self.problem) / load)
         if not self._budget:
-            return domain.diameter / np.sqrt(16 * self._scale() ** 2 + 4 * self._errors)
+            entropic, eta = self.form == "entropic", np.empty(self.problem.games)
+            self._offset[:] = (constants.gradient_range if entropic else 2 * self._scale()) ** 2
+            _self_tune(self.rule.scale, self._offset, self._errors, eta)
+            return eta
+        if self.form == "entropic":
+            return math.sqrt(2 * log_experts(self.problem) / self._budget)
         step = domain.radius / math.sqrt(self._budget)
         if self.problem.loss.is_linear:
             return step
@@ -112,21 +170,22 @@ class META(Stepped):
         return super().act()
 
     def learn(self, feedback: Feedback) -> None:
-        gradient = self.domain.tangent(feedback["gradient"])
+        if self.hint is None and self.form != "matrix":
+            return super().learn(feedback)
+        self._last = gradient = self.domain.tangent(feedback["gradient"]).copy()
         if self.form == "matrix":
             # H holds the past gradients only, but the constants may just have changed.
             self._grow(np.zeros_like(gradient))
-        self._base = self._geometry.step(self._base, gradient, self.eta)
-        self._errors += self._size(gradient - self._guess) ** 2
-        if self._self_tuning:
-            self.tune()
+        self.rule.correct(gradient, self.eta)
         if self.form == "matrix":
             self._grow(gradient)
-        self._last = gradient.copy()
         if self.hint is None:
-            self._lean(self._last)
+            self._lean(gradient)
         elif hasattr(self.hint, "update"):
             self.hint.update(feedback)
+
+    def update_kernel(self) -> Any:
+        return super().update_kernel() if self.hint is None else None
 
     def regret_bound(self, summary: Feedback) -> Bound:
         constants, domain, eta = self.constants, self.domain, self.eta
@@ -158,8 +217,8 @@ class META(Stepped):
         return domain.radius**2 / (2 * eta) + 2 * eta * deviation if stable else None
 
     def _lean(self, guess: Array) -> None:
-        self._guess = guess
-        self.x = self._geometry.point(self._geometry.step(self._base, guess, self.eta), self.eta)
+        self.x = np.empty(guess.shape)
+        self.rule.lean(guess, self.eta, self.x)
 
     def _predicted(self, hint: Callable[[Any, Array], Any], observation: Any) -> Array:
         if observation is not None:
@@ -175,13 +234,9 @@ class META(Stepped):
         limit = (
             constants.gradient_range / 2 if self.form == "entropic" else constants.gradient_bound
         )
-        return guess * (limit / np.maximum(self._size(guess), limit))[:, None]
-
-    def _size(self, vectors: Array) -> Array:
-        """The norm dual to the regulariser's: for the entropy, half the range."""
-        if self.form == "entropic":
-            return (vectors.max(axis=1) - vectors.min(axis=1)) / 2
-        return np.sqrt(row_dots(vectors, vectors))
+        squares = np.zeros(len(guess))
+        _add_errors(guess, np.zeros_like(guess), self.rule.entropic, squares)
+        return guess * (limit / np.maximum(np.sqrt(squares), limit))[:, None]
 
     def _scale(self) -> Array:
         constants = self.constants
@@ -193,7 +248,7 @@ class META(Stepped):
         )
 
     def _grow(self, gradient: Array) -> None:
-        self._geometry.grow(gradient, self._ridge(), self.constants.beta)
+        self.rule.geometry.grow(gradient, self._ridge(), self.constants.beta)
 
 
 def _default_form(problem: Problem) -> str:

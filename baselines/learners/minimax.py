@@ -6,10 +6,10 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from baselines.learner import Bound, Feedback, Learner
-from oco_gym.adversaries.rules.shrinkage import Shrinkage
-from oco_gym.compiled import Array, row_dots
 from oco_gym.domains import Ball, Box
+from oco_gym.games.rules.shrinkage import Shrinkage
 from oco_gym.losses import PortfolioLoss, QuadraticLoss
+from oco_gym.numerics.arrays import Array, row_dots
 from oco_gym.problem import Problem
 
 _MAX_PORTFOLIO_HORIZON = 10_000
@@ -116,13 +116,14 @@ class _OnSegment(_Strategy):
 class _Shrinking(_Strategy):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        self._guess = Shrinkage(problem.horizon, self.total.shape)
+        self._guess = Shrinkage.start(problem.horizon, problem.games, self.domain.centre)
 
     def check(self, outcome: Array) -> None:
         self.fair &= self.problem.loss.minimize(outcome)[1] <= 1e-20 * self.domain.radius**2
 
     def answer(self, outcome: Array, left: int) -> Array:
-        return self.domain.centre + self._guess.add(outcome - self.domain.centre)
+        self._guess.add(outcome)
+        return self.domain.centre + self._guess.guess
 
     def value(self) -> float:
         weight, total = 1 / self.problem.horizon, 0.0
@@ -135,7 +136,7 @@ class _TwoAssets(_Strategy):
     """A day's relatives are a mix of (1, m) and (m, 1), so wealth is spread over counts of each."""
 
     def __init__(self, problem: Problem) -> None:
-        from oco_gym.adversaries.rules.log_loss import best_log_likelihoods
+        from oco_gym.games.rules.log_loss import best_log_likelihoods
 
         super().__init__(problem)
         self._m = 1 / (1 + problem.constants.gradient_range)

@@ -1,17 +1,34 @@
 """Online gradient descent."""
 
 import math
+from typing import NamedTuple
+
+import numpy as np
 
 from baselines.learner import Bound, Feedback, Stepped, harmonic
-from baselines.regularizers import Euclidean
-from oco_gym import checks
-from oco_gym.compiled import Array
+from baselines.learners.kernel_learner import KernelLearner
+from baselines.learners.regularizers import Euclidean, scale_into
+from oco_gym._support import checks
+from oco_gym.numerics.arrays import Array
+from oco_gym.numerics.composition import composable
 from oco_gym.problem import Problem
 
 _DECAY = {"fixed": 0.0, "anytime": 0.5, "strongly_convex": 1.0}
 
 
-class OGD(Stepped):
+@composable
+class _GradientStep(NamedTuple):
+    geometry: Euclidean
+    decay: float
+    rate: Array
+
+    def learn(self, t: int, x: Array, eta: Array, gradient: Array, outcome: Array) -> None:
+        if self.decay:
+            scale_into(eta, t**-self.decay, self.rate)
+        self.geometry.move(x, gradient, self.rate if self.decay else eta, x)
+
+
+class OGD(KernelLearner, Stepped, built_in=True):
     """Online gradient descent (Zinkevich, 2003): x <- P(x - eta_t g).
 
     | schedule | eta_t | bound |
@@ -33,14 +50,14 @@ class OGD(Stepped):
     def __init__(self, step_size: float | None = None, schedule: str = "fixed") -> None:
         super().__init__(step_size)
         self.schedule = checks.one_of("schedule", schedule, _DECAY)
-        self._decay = _DECAY[schedule]
 
     def check(self, problem: Problem) -> None:
         curved = self.schedule != "strongly_convex" or problem.loss.strong_convexity > 0
         self.require(curved, "a strongly convex loss for this schedule", problem)
 
     def start(self) -> None:
-        self._geometry = Euclidean(self.problem)
+        geometry, rate = Euclidean(self.domain.as_part), np.empty(self.problem.games)
+        self.rule = _GradientStep(geometry, _DECAY[self.schedule], rate)
 
     def theory_step(self) -> Array | float:
         if self.schedule == "strongly_convex":
@@ -48,10 +65,6 @@ class OGD(Stepped):
         if self.schedule == "anytime":
             return self.domain.diameter / (self.constants.gradient_bound * math.sqrt(2))
         return self.domain.radius / (self.constants.gradient_bound * self.problem.horizon**0.5)
-
-    def learn(self, feedback: Feedback) -> None:
-        eta = self.eta / self.t**self._decay if self._decay else self.eta
-        self.x = self._geometry.step(self.x, feedback["gradient"], eta)
 
     def regret_bound(self, summary: Feedback) -> Bound:
         square, horizon, eta = self.constants.gradient_bound**2, self.problem.horizon, self.eta

@@ -3,8 +3,8 @@
 import numpy as np
 
 from baselines.learner import Bound, Feedback, Stepped
-from baselines.regularizers import Matrix
-from oco_gym.compiled import Array
+from baselines.learners.regularizers import Matrix, moved
+from oco_gym.numerics.arrays import Array
 from oco_gym.problem import Problem
 
 
@@ -31,7 +31,7 @@ class ONS(Stepped):
 
     def learn(self, feedback: Feedback) -> None:
         self._geometry.grow(feedback["gradient"], (self.eta / self.domain.radius) ** 2, self._ones)
-        self.x = self._geometry.step(self.x, feedback["gradient"], self.eta)
+        self.x = moved(self._geometry, self.x, feedback["gradient"], self.eta)
 
     def regret_bound(self, summary: Feedback) -> Bound:
         if (self.eta < self.theory_step()).any():

@@ -3,10 +3,11 @@
 import numpy as np
 
 from baselines.learner import Feedback, Stepped
-from baselines.regularizers import Matrix
-from oco_gym import checks
-from oco_gym.compiled import Array, kernel
+from baselines.learners.regularizers import Matrix
+from oco_gym._support import checks
 from oco_gym.losses import PortfolioLoss
+from oco_gym.numerics.arrays import Array
+from oco_gym.numerics.kernels import kernel
 from oco_gym.problem import Problem
 
 

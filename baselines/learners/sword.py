@@ -1,26 +1,30 @@
 """Sword++, for dynamic regret on smooth losses that change gradually."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from baselines.ensemble import Ensemble
 from baselines.learner import Feedback
-from oco_gym.compiled import Array, as_rows, kernel
+from baselines.learners.ensemble import Ensemble, Members
+from oco_gym.numerics.arrays import Array, add_to
+from oco_gym.numerics.composition import composable
+from oco_gym.numerics.kernels import kernel
 
 
 @kernel
 def _charge(
-    gradient: Array, points: Array, before: Array, smoothness: Array, moves: Array, hints: Array
+    gradient: Array, ahead: Array, points: Array, smoothness: Array, moves: Array, hints: Array
 ) -> None:
-    """Fill in each member's penalty for moving, and that plus its loss under the last gradient."""
-    games, size, dim = points.shape
+    """Move `points` to `ahead`. Fill in each member's penalty for that, and its foreseen loss."""
+    games, size = moves.shape
     for i in range(games):
         for k in range(size):
-            square = score = 0.0
-            for j in range(dim):
-                square += (points[i, k, j] - before[i, k, j]) ** 2
-                score += gradient[i, j] * points[i, k, j]
+            new, point, square, score = ahead[i * size + k], points[i * size + k], 0.0, 0.0
+            for j in range(len(new)):
+                square += (new[j] - point[j]) ** 2
+                score += gradient[i, j] * new[j]
+                point[j] = new[j]
             moves[i, k] = 2 * smoothness[i] * square
             hints[i, k] = moves[i, k] + score
 
@@ -35,7 +39,33 @@ def _retune(gradient: Array, last: Array, errors: Array, fixed: Array, rate: Arr
         rate[i] = min(fixed[0, i], math.sqrt(fixed[2, i] / (fixed[1, i] + errors[i])))
 
 
-class SwordPP(Ensemble):
+@composable
+class _OptimisticHedging(NamedTuple):
+    members: Members
+    bases: Array
+    ahead: Array
+    moves: Array
+    hints: Array
+    last: Array
+    errors: Array
+    smoothness: Array
+    fixed: Array
+
+    def learn(self, t: int, x: Array, eta: Array, gradient: Array, outcome: Array) -> None:
+        members = self.members
+        descent, weighing, rate = members.descent, members.weighing, members.rate
+        members.share(gradient)
+        add_to(members.scores, self.moves)
+        weighing.move(members.totals, members.scores, rate, members.totals)
+        descent.move(self.bases, members.gradients, members.steps, self.bases)
+        descent.move(self.bases, members.gradients, members.steps, self.ahead)
+        _charge(members.slope, self.ahead, members.points, self.smoothness, self.moves, self.hints)
+        _retune(members.slope, self.last, self.errors, self.fixed, rate)
+        weighing.move(members.totals, self.hints, rate, self.hints)
+        members.blend(self.hints, x)
+
+
+class SwordPP(Ensemble, built_in=True):
     """Optimistic Hedge over K copies of Euclidean META (Zhao, Zhang, Zhang and Zhou, 2021).
 
     Copy i has the step 2^-i/(8L), where L is at least G/(D sqrt(T)); `step_size` replaces the
@@ -55,37 +85,34 @@ class SwordPP(Ensemble):
         if not self._running.undeclared:
             reach = self.constants.gradient_bound[0] * math.sqrt(self.problem.horizon)
             steps = reach / (2 * self._effective_smoothness()[0] * self.domain.diameter)
-        self.enlist(max(2, 1 + math.ceil(math.log2(steps) - 1e-9)))
-        self._bases = as_rows(self.points).copy()
-        self._moves, self._hints = np.zeros((2, *self.totals.shape))
-        self._errors, self._rate = np.zeros((2, self.problem.games))
-        self._last = np.zeros_like(self.x)
+        self.create_members(max(2, 1 + math.ceil(math.log2(steps) - 1e-9)))
+        points, games = self.members.points, self.problem.games
+        self.rule = _OptimisticHedging(
+            self.members,
+            bases=points.copy(),
+            ahead=points.copy(),
+            moves=np.zeros((games, self.size)),
+            hints=np.zeros((games, self.size)),
+            last=np.zeros_like(self.x),
+            errors=np.zeros(games),
+            smoothness=np.zeros(games),
+            fixed=np.zeros((3, games)),
+        )
 
     def theory_step(self) -> Array:
         return 1 / (8 * self._effective_smoothness())
 
     def tune(self) -> None:
         super().tune()
-        self._steps = np.outer(self.eta, 0.5 ** np.arange(self.size)).ravel()
-        self._smoothness, square = self._effective_smoothness(), self.domain.diameter**2
-        self._fixed = np.empty((3, self.problem.games))
-        self._fixed[0] = 1 / (2 * self._smoothness * square)
-        self._fixed[1] = 4 * self.constants.gradient_bound**2
-        self._fixed[2] = 2 * math.log(self.size) / square
-
-    def learn(self, feedback: Feedback) -> None:
-        gradient = self.domain.tangent(feedback["gradient"])
-        gradients, scores = self.share(gradient)
-        self.totals = self.weighing.step(self.totals, scores + self._moves)
-        self._bases = self.descent.step(self._bases, gradients, self._steps)
-        before = self.points
-        self.points = self.descent.step(self._bases, gradients, self._steps).reshape(before.shape)
-        _charge(gradient, self.points, before, self._smoothness, self._moves, self._hints)
-        _retune(gradient, self._last, self._errors, self._fixed, self._rate)
-        self.blend(self.weighing.step(self.totals, self._hints), self._rate)
+        rule, square = self.rule, self.domain.diameter**2
+        self.members.steps[:] = np.outer(self.eta, 0.5 ** np.arange(self.size)).ravel()
+        rule.smoothness[:] = self._effective_smoothness()
+        rule.fixed[0] = 1 / (2 * rule.smoothness * square)
+        rule.fixed[1] = 4 * self.constants.gradient_bound**2
+        rule.fixed[2] = 2 * math.log(self.size) / square
 
     def path_bound(self, spread: Array, summary: Feedback) -> Array:
-        diameter, log, smoothness = self.domain.diameter, math.log(self.size), self._smoothness
+        diameter, log, smoothness = self.domain.diameter, math.log(self.size), self.rule.smoothness
         deviation = self.problem.loss.euclidean(summary["played_deviation"])
         return (
             2.13 * np.sqrt(spread * deviation)

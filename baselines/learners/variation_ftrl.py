@@ -4,12 +4,12 @@ import math
 
 from baselines.learner import Bound, Feedback
 from baselines.learners.ftrl import FTRL
-from oco_gym import checks
-from oco_gym.compiled import Array
+from oco_gym._support import checks
+from oco_gym.numerics.arrays import Array
 from oco_gym.problem import Problem
 
 
-class VariationFTRL(FTRL):
+class VariationFTRL(FTRL, built_in=True):
     """Plays P(c - eta S) with eta = r/sqrt(V), for linear losses (Hazan and Kale, 2010).
 
     Bound: r^2/(2 eta) + eta V/2 + rG, which is r (sqrt(V) + G) when V is known.
@@ -30,8 +30,8 @@ class VariationFTRL(FTRL):
         worst = self.constants.gradient_bound * math.sqrt(self.problem.horizon)
         return self.domain.radius / (math.sqrt(self.variation) if self.variation else worst)
 
-    def next_step(self) -> Array:
-        return self.eta
+    def _decays(self) -> bool:
+        return False
 
     def regret_bound(self, summary: Feedback) -> Bound:
         r, eta = self.domain.radius, self.eta

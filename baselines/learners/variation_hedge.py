@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from baselines.learner import Bound, Feedback, Stepped, log_experts
-from baselines.regularizers import Entropic
-from oco_gym import checks
+from baselines.learners.regularizers import Entropic, moved, point
+from oco_gym._support import checks
 from oco_gym.problem import Problem
 
 
@@ -49,10 +49,10 @@ class VariationHedge(Stepped):
         low, high = losses.min(axis=1, keepdims=True), losses.max(axis=1, keepdims=True)
         losses = (losses - np.where((low < 0) | (high > span), low, 0.0)) / span
         surprise = (losses - self._sums / self.t) ** 2
-        self._charges = self._geometry.step(
-            self._charges, losses + 4 * self.eta[:, None] * surprise
+        self._charges = moved(
+            self._geometry, self._charges, losses + 4 * self.eta[:, None] * surprise, self.eta
         )
-        self.x = self._geometry.point(self._charges, self.eta)
+        self.x = point(self._geometry, self._charges, self.eta)
         self._sums += losses
         self._squares += losses**2
         leader = np.arange(len(losses)), self._sums.argmin(axis=1)

@@ -3,10 +3,10 @@
 import numpy as np
 
 from baselines.learner import Bound, Feedback, Learner
-from oco_gym import checks
-from oco_gym.hindsight import solve
+from oco_gym._support import checks
 from oco_gym.losses import PortfolioLoss
 from oco_gym.problem import Problem
+from oco_gym.regret.solved import solve
 
 
 class VariationPortfolio(Learner):

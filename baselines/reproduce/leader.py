@@ -5,9 +5,9 @@ import numpy as np
 from baselines import FTL
 from baselines.reproduce.findings import Check, Curve, Finding, Panel
 from baselines.reproduce.measures import Recorder, exponent, gain_per_log
-from oco_gym.compiled import Array
 from oco_gym.evaluation import evaluate
 from oco_gym.losses import Loss
+from oco_gym.numerics.arrays import Array
 
 _ROUNDS = np.arange(1, 1001)
 _SETTLED = slice(9, None)  # rates are fitted from round 10 on

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from baselines.learner import Learner
 from baselines.reproduce.findings import Curve
-from oco_gym.compiled import Array
 from oco_gym.evaluation import Result
+from oco_gym.numerics.arrays import Array
 from oco_gym.problem import Problem
 
 Sweep = Sequence[Result]
@@ -34,9 +34,9 @@ class Recorder:
         self.learner.update(info)
 
 
-def means(sweep: Sweep, figure: str = "regret") -> Array:
-    """The mean of a figure over each result's episodes."""
-    return np.array([result.figures()[figure].mean() for result in sweep])
+def means(sweep: Sweep, metric: str = "regret") -> Array:
+    """The mean of a metric over each result's episodes."""
+    return np.array([result.figures()[metric].mean() for result in sweep])
 
 
 def with_bound(learner: str, sweep: Sweep, bound: str) -> list[Curve]:

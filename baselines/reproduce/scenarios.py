@@ -16,8 +16,8 @@ from baselines.reproduce.measures import (
     share_of_bound,
     with_bound,
 )
-from oco_gym.compiled import Array
 from oco_gym.evaluation import evaluate
+from oco_gym.numerics.arrays import Array
 
 
 @dataclass(frozen=True)

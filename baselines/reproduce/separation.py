@@ -13,8 +13,8 @@ from baselines.reproduce.measures import (
     share_of_bound,
     with_bound,
 )
-from oco_gym.compiled import Array
 from oco_gym.evaluation import Result, evaluate
+from oco_gym.numerics.arrays import Array
 
 _HORIZONS = (128, 512, 2048, 8192)
 _GAMES = {"Linear": _HORIZONS, "Experts": _HORIZONS, "Portfolio": (64, 256, 1024)}

@@ -1,6 +1,6 @@
 """RL agents: train one from a preset, save it, and load it again. Needs the extra `sb3`."""
 
-from oco_gym.extras import needs_extra
+from oco_gym._support.extras import needs_extra
 
 with needs_extra("sb3", "An RL agent"):
     from baselines.rl.agent import TrainedAgent, load

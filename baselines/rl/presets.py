@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from oco_gym import checks
+from oco_gym._support import checks
 from oco_gym.adversaries.adaptive import Adaptive
 from oco_gym.adversaries.alternating import Alternating
 from oco_gym.adversaries.gradual import Gradual

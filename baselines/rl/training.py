@@ -24,9 +24,9 @@ from baselines.rl.models import build, isolated
 from baselines.rl.presets import Preset, algorithm_name, choose
 from baselines.rl.rollback import Rollback
 from baselines.rl.selection import KeepBest
-from oco_gym import checks
+from oco_gym._support import checks
 from oco_gym.registration import registered_options
-from oco_gym.sb3 import make_vec_env
+from oco_gym.sb3 import RegretLogger, make_vec_env
 from oco_gym.spec import Spec
 
 Report = Callable[[float], object]
@@ -108,7 +108,8 @@ def _learn(env: Any, preset: Preset, seed: int, report: Report, log: Any, guards
     model.set_logger(logger)
     every = preset.n_envs if preset.algo == "sac" else 1  # SAC counts episodes, PPO rollouts
     with closing(logger):
-        model.learn(preset.steps, [_Schedule(preset, report), *guards], log_interval=every)
+        callbacks = [_Schedule(preset, report), RegretLogger(), *guards]
+        model.learn(preset.steps, callbacks, log_interval=every)
     report(1.0)
     return model
 

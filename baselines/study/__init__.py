@@ -5,7 +5,7 @@ The names load when first used, so that the command line starts without pandas o
 
 from typing import TYPE_CHECKING
 
-from oco_gym.lazy import loader
+from oco_gym._support.lazy import loader
 
 if TYPE_CHECKING:
     from baselines.study.auditing import Audit, audit

@@ -9,16 +9,16 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from baselines.study.agent_configs import Agents, parse_agents
 from baselines.study.audit_plots import plot_growth, plot_matrix
-from baselines.study.entrants import Agents, enlist
+from baselines.study.env_configs import home_of
 from baselines.study.grid import Output, Study, run_plan
 from baselines.study.notation import split_commas
 from baselines.study.plan import Plan
 from baselines.study.summary import interval, summarise
-from baselines.study.venues import home_of
 from baselines.study.verdicts import judge, ogd_bound, yardstick
 from baselines.study.workers import Workers
-from oco_gym import checks
+from oco_gym._support import checks
 from oco_gym.problem import Problem
 from oco_gym.registration import ADVERSARIES, GAMES, registered_options
 
@@ -87,25 +87,31 @@ def audit(
     'linear'
     """
     workers, plan = Workers(jobs, backend), Plan("audit", episodes, seed, training_seeds)
-    entrants = enlist(agents, steps=steps)
-    home, needed = home_of(entrants)
+    agent_configs = parse_agents(agents, steps=steps)
+    home, needed = home_of(agent_configs)
     game, options = _game_of(game or home or "Linear"), needed | env_options
     homes = split_commas(train_on) if isinstance(train_on, str) else list(train_on)
     homes = [checks.one_of("train_on", name.title(), _OPPONENTS) for name in homes or [""]]
-    venues = {}
+    env_configs = {}
     for name in _OPPONENTS:
         env_id, own = f"OCO/{game}-{name}-v0", _options_for(name, options)
-        first = venues[name, 1] = plan.venue(env_id, own)
+        first = env_configs[name, 1] = plan.env_config(env_id, own)
         for scale in SCALES[1:]:
-            venues[name, scale] = plan.venue(env_id, own | {"horizon": scale * first.horizon})
-    for entrant in entrants:
-        prepared = entrant.kind == "algorithm" or entrant.tuned
+            env_configs[name, scale] = plan.env_config(
+                env_id, own | {"horizon": scale * first.horizon}
+            )
+    for agent_config in agent_configs:
+        prepared = agent_config.kind == "algorithm" or agent_config.tuned
         for name in dict.fromkeys(homes if prepared else homes[:1]):
-            named = replace(entrant, name=f"{entrant.name} on {name}") if prepared else entrant
-            plan.add(named, list(venues.values()), home=venues[name, 1])
+            named = (
+                replace(agent_config, name=f"{agent_config.name} on {name}")
+                if prepared
+                else agent_config
+            )
+            plan.add(named, list(env_configs.values()), home=env_configs[name, 1])
 
     study = run_plan(plan, workers, out, overwrite, progress)
-    problems = {venue.horizon: plan.problem(venue) for venue in venues.values()}
+    problems = {env_config.horizon: plan.problem(env_config) for env_config in env_configs.values()}
     summary = _summary(study)
     found = Audit(
         **vars(study),

@@ -11,13 +11,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from baselines import LEARNERS
-from baselines.study.entrants import Agents, enlist
+from baselines.study.agent_configs import Agents, parse_agents
+from baselines.study.env_configs import home_of
 from baselines.study.grid import Study, run_plan
 from baselines.study.plan import Plan, refusal
 from baselines.study.summary import pooled_curve, summarise
-from baselines.study.venues import home_of
 from baselines.study.workers import Workers
-from oco_gym import checks
+from oco_gym._support import checks
 from oco_gym.evaluation.plots import Curve, plot_curves
 from oco_gym.problem import Problem
 
@@ -106,23 +106,23 @@ def compare(
     """
     workers = Workers(jobs, backend)
     plan = Plan("compare", episodes, seed, training_seeds, comparator_switches)
-    entrants = None if agents is None else enlist(agents, tune, steps)
+    agent_configs = None if agents is None else parse_agents(agents, tune, steps)
     ids = [env_ids] if isinstance(env_ids, str) else list(dict.fromkeys(env_ids or ()))
     if not ids:
-        home, needed = home_of(entrants or [])
+        home, needed = home_of(agent_configs or [])
         ids, env_options = [home] if home else _default_ids(env_options), needed | env_options
-    venues = [plan.venue(env_id, env_options) for env_id in ids]
-    if entrants is None:
-        names = _usual_learners([plan.problem(venue) for venue in venues])
+    env_configs = [plan.env_config(env_id, env_options) for env_id in ids]
+    if agent_configs is None:
+        names = _usual_learners([plan.problem(env_config) for env_config in env_configs])
         if not env_ids and tuple(ids) == _SHOWCASE and find_spec("stable_baselines3"):
             names.append("ppo")
-        entrants = enlist(names, tune, steps)
-    names = [entrant.name for entrant in entrants]
+        agent_configs = parse_agents(names, tune, steps)
+    names = [agent_config.name for agent_config in agent_configs]
     reference = reference or next((name for name in names if name.lower() == "ogd"), names[0])
     checks.one_of("reference", reference, names)
-    for venue in venues:
-        for entrant in entrants:
-            plan.add(entrant, [venue], home=venue)
+    for env_config in env_configs:
+        for agent_config in agent_configs:
+            plan.add(agent_config, [env_config], home=env_config)
 
     study = run_plan(plan, workers, out, overwrite, progress)
     summary = summarise(study.results, reference)
@@ -138,10 +138,5 @@ def _default_ids(options: dict[str, Any]) -> list[str]:
 
 
 def _usual_learners(problems: list[Problem]) -> list[str]:
-    def suits(name: str, problem: Problem) -> bool:
-        # Without a closed form for the leader, FTL's time grows as T^2.
-        quick = problem.loss.is_linear or problem.loss.strong_convexity or problem.horizon <= 1000
-        return bool(quick or name != "ftl") and not refusal(LEARNERS[name](), problem)
-
     usual = _USUAL[problems[0].feedback]
-    return [name for name in usual if all(suits(name, problem) for problem in problems)]
+    return [name for name in usual if not any(refusal(LEARNERS[name](), p) for p in problems)]

@@ -55,7 +55,7 @@ class Folder:
             self._clear(job.file for job in jobs)
         elif self.has(RUN):
             earlier = self.run()
-            played = {job.entrant.name for job in jobs if self.has(job.file)}
+            played = {job.agent_config.name for job in jobs if self.has(job.file)}
             if change := _change(earlier, run, played):
                 raise self._taken(f"a study with {change}")
             if earlier["versions"] != run["versions"]:

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 import baselines
-from baselines.study.entrants import Entrant
+from baselines.study.agent_configs import AgentConfig
+from baselines.study.env_configs import EnvConfig
 from baselines.study.tuning import practice_options, tune
-from baselines.study.venues import Venue
 from oco_gym import evaluate
 from oco_gym.evaluation.plots import Curve
 
@@ -28,34 +28,38 @@ Report = Callable[[float], object]
 class Preparation:
     """Train an RL agent or tune a learner. Every play of that agent shares the file."""
 
-    venue: Venue
-    entrant: Entrant
+    env_config: EnvConfig
+    agent_config: AgentConfig
     seed: int
     needs = None
 
     @property
     def title(self) -> str:
         """What the job does, in a few words."""
-        verb = "tuning" if self.entrant.tuned else "training"
-        return f"{verb} {self.entrant.source} on {self.venue.env_id}, seed {self.seed}"
+        verb = "tuning" if self.agent_config.tuned else "training"
+        return f"{verb} {self.agent_config.source} on {self.env_config.env_id}, seed {self.seed}"
 
     @property
     def file(self) -> str:
         """Its path inside the study's folder."""
-        entrant = self.entrant
-        words = entrant.source, self.venue.env_id, f"seed{self.seed}"
-        stem = _stem(words, entrant.arguments, self.venue.recipe())
-        return f"jobs/tuned-{stem}.json" if entrant.tuned else f"agents/{stem}.zip"
+        agent_config = self.agent_config
+        words = agent_config.source, self.env_config.env_id, f"seed{self.seed}"
+        stem = _stem(words, agent_config.arguments, self.env_config.recipe())
+        return f"jobs/tuned-{stem}.json" if agent_config.tuned else f"agents/{stem}.zip"
 
     def run(self, prepared: None, report: Report | None) -> bytes:
         """The saved agent, or the tuned arguments as JSON."""
-        entrant, env_id, options = self.entrant, self.venue.env_id, self.venue.enter()
-        if entrant.tuned:
-            learner: Any = tune(entrant.build, env_id, self.seed, **options)
+        agent_config, env_id, options = (
+            self.agent_config,
+            self.env_config.env_id,
+            self.env_config.enter(),
+        )
+        if agent_config.tuned:
+            learner: Any = tune(agent_config.build, env_id, self.seed, **options)
             return json.dumps({"step_size": learner.step_size}).encode()
-        options = practice_options(env_id, **options) | entrant.arguments
+        options = practice_options(env_id, **options) | agent_config.arguments
         agent = baselines.rl.train(
-            env_id, entrant.source, self.seed, progress=report or False, **options
+            env_id, agent_config.source, self.seed, progress=report or False, **options
         )
         with tempfile.TemporaryDirectory() as folder:
             agent.save(path := Path(folder, "agent.zip"))
@@ -64,10 +68,10 @@ class Preparation:
 
 @dataclass(frozen=True, eq=False)
 class Play:
-    """Evaluate one agent at one venue, after the preparation that it `needs`."""
+    """Evaluate one agent in one env, after the preparation that it `needs`."""
 
-    venue: Venue
-    entrant: Entrant
+    env_config: EnvConfig
+    agent_config: AgentConfig
     needs: Preparation | None
     episodes: int
     seed: int
@@ -76,41 +80,50 @@ class Play:
     @property
     def training_seed(self) -> int | None:
         """The seed of the agent, if the study trains it."""
-        return self.needs.seed if self.needs and not self.entrant.tuned else None
+        return self.needs.seed if self.needs and not self.agent_config.tuned else None
 
     @property
     def title(self) -> str:
         """What the job does, in a few words."""
         seed = "" if self.training_seed is None else f", seed {self.training_seed}"
-        return f"{self.entrant.name} on {self.venue.env_id}, horizon {self.venue.horizon}{seed}"
+        env = self.env_config
+        return f"{self.agent_config.name} on {env.env_id}, horizon {env.horizon}{seed}"
 
     @property
     def file(self) -> str:
         """Its path inside the study's folder."""
-        words = self.entrant.name, self.venue.env_id
-        return f"jobs/{_stem(words, self.venue.horizon, self.training_seed)}.json"
+        words = self.agent_config.name, self.env_config.env_id
+        return f"jobs/{_stem(words, self.env_config.horizon, self.training_seed)}.json"
 
     def run(self, prepared: bytes | None, report: Report | None) -> bytes:
         """The job's record as JSON: `labels`, `figures` an episode, the mean `curve`, `notes`."""
-        venue, entrant, options = self.venue, self.entrant, self.venue.enter()
-        if prepared and not entrant.tuned:
-            entrant = replace(entrant, kind="file", content=prepared)
-        agent = entrant.build(**json.loads(prepared) if prepared and entrant.tuned else {})
+        env_config, agent_config, options = (
+            self.env_config,
+            self.agent_config,
+            self.env_config.enter(),
+        )
+        if prepared and not agent_config.tuned:
+            agent_config = replace(agent_config, kind="file", content=prepared)
+        agent = agent_config.build(
+            **json.loads(prepared) if prepared and agent_config.tuned else {}
+        )
         with _one_torch_thread():
             result = evaluate(
-                entrant.guarded(agent),
-                venue.env_id,
+                agent_config.guarded(agent),
+                env_config.env_id,
                 self.episodes,
                 self.seed,
                 comparator_switches=self.comparator_switches,
                 **options,
             )
-        trained = agent.metadata if entrant.kind == "file" and "env_id" in agent.metadata else {}
+        trained = (
+            agent.metadata if agent_config.kind == "file" and "env_id" in agent.metadata else {}
+        )
         record = {
             "labels": {
-                "env": venue.env_id,
-                "agent": entrant.name,
-                "horizon": venue.horizon,
+                "env": env_config.env_id,
+                "agent": agent_config.name,
+                "horizon": env_config.horizon,
                 "constants": result.constants,
                 "step_size": agent.step_size if isinstance(agent, baselines.Stepped) else None,
                 "training_seed": self.training_seed,
@@ -120,17 +133,17 @@ class Play:
             },
             "figures": result.to_frame().to_dict("list"),
             "curve": [part.tolist() for part in Curve.of(result.rounds, result.regret_curve)],
-            "notes": self._changes(trained) if trained and self.entrant.kind == "file" else [],
+            "notes": self._changes(trained) if trained and self.agent_config.kind == "file" else [],
         }
         return json.dumps(record).encode()
 
     def _changes(self, trained: dict[str, Any]) -> list[str]:
-        """How this venue differs from the one that a saved agent was trained at."""
-        venue, name = self.venue, self.entrant.name
-        options = venue.registration | venue.options
+        """How this env differs from the one that a saved agent was trained at."""
+        env_config, name = self.env_config, self.agent_config.name
+        options = env_config.registration | env_config.options
         pairs = {
-            "on": (trained["env_id"], venue.env_id),
-            "at horizon": (trained["horizon"], venue.horizon),
+            "on": (trained["env_id"], env_config.env_id),
+            "at horizon": (trained["horizon"], env_config.horizon),
             "with reward": (trained["options"].get("reward"), options.get("reward", "loss")),
         }
         notes = [
@@ -139,7 +152,11 @@ class Play:
             if then != now
         ]
         held_out = (trained["options"].get("split"), options.get("split")) == ("train", "test")
-        if trained["env_id"] == venue.env_id and options["adversary"] == "Replay" and not held_out:
+        if (
+            trained["env_id"] == env_config.env_id
+            and options["adversary"] == "Replay"
+            and not held_out
+        ):
             notes.append(f"{name} may have been trained on the rows that it is evaluated on.")
         return notes
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from baselines.study.entrants import Entrant
+from baselines.study.agent_configs import AgentConfig
+from baselines.study.env_configs import EnvConfig
 from baselines.study.jobs import Job, Play, Preparation
 from baselines.study.tuning import MAX_SEED, practice_options
-from baselines.study.venues import Venue
-from oco_gym import checks
-from oco_gym.evaluation.switching import BestSwitching
+from oco_gym._support import checks
+from oco_gym.evaluation.loop import switching_comparator
 from oco_gym.problem import Problem
 from oco_gym.spec import Spec
 
@@ -34,44 +34,51 @@ class Plan:
     training_seeds: int
     comparator_switches: int | None = None
     plays: list[Play] = field(default_factory=list)
-    _specs: dict[Venue, Spec] = field(default_factory=dict)
+    _specs: dict[EnvConfig, Spec] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         count = checks.whole("training_seeds", self.training_seeds, 1, MAX_TRAINING_SEEDS)
         self.training_seeds = count
         self.seed = checks.whole("seed", self.seed, 0, MAX_SEED - count + 1)
 
-    def venue(self, env_id: str, options: dict[str, Any]) -> Venue:
+    def env_config(self, env_id: str, options: dict[str, Any]) -> EnvConfig:
         """Check an id with its options."""
-        venue, spec = Venue.checked(env_id, options)
-        self._specs[venue] = spec
-        problem = self.problem(venue)
+        env_config, spec = EnvConfig.checked(env_id, options)
+        self._specs[env_config] = spec
+        problem = self.problem(env_config)
         if self.comparator_switches is not None:
-            BestSwitching(problem, self.comparator_switches)
-        return venue
+            switching_comparator(problem, self.comparator_switches)
+        return env_config
 
-    def problem(self, venue: Venue) -> Problem:
-        """What agents will be told at the `venue`."""
-        spec = self._specs[venue]
+    def problem(self, env_config: EnvConfig) -> Problem:
+        """What agents will be told in the `env`."""
+        spec = self._specs[env_config]
         episodes = spec.default_episodes if self.episodes is None else self.episodes
         return replace(spec.batched(episodes, "episodes"), seed=self.seed)
 
-    def add(self, entrant: Entrant, venues: list[Venue], home: Venue) -> None:
-        """Have `entrant` play at each of the `venues`, after any training or tuning at `home`."""
-        trains = entrant.kind == "algorithm"
+    def add(self, agent_config: AgentConfig, env_configs: list[EnvConfig], home: EnvConfig) -> None:
+        """Have `agent` play at each of the `envs`, after any training or tuning at `home`."""
+        trains = agent_config.kind == "algorithm"
         needs: list[Preparation | None] = [None]
-        if trains or entrant.tuned:
+        if trains or agent_config.tuned:
             practice_options(home.env_id, **home.options)
             seeds = range(self.seed, self.seed + (self.training_seeds if trains else 1))
-            needs = [Preparation(home, entrant, seed) for seed in seeds]
+            needs = [Preparation(home, agent_config, seed) for seed in seeds]
         # Until it is trained, any learner can stand in for a policy to check its safeguard.
-        agent = (Entrant("", "class", "constant") if trains else entrant).build()
-        for venue in venues:
-            problem = self.problem(venue)
-            if reason := refusal(entrant.guarded(agent), problem):
-                raise ValueError(f"{entrant.name} cannot play {venue.env_id}: {reason}")
+        agent = (AgentConfig("", "class", "constant") if trains else agent_config).build()
+        for env_config in env_configs:
+            problem = self.problem(env_config)
+            if reason := refusal(agent_config.guarded(agent), problem):
+                raise ValueError(f"{agent_config.name} cannot play {env_config.env_id}: {reason}")
             self.plays += [
-                Play(venue, entrant, need, problem.games, self.seed, self.comparator_switches)
+                Play(
+                    env_config,
+                    agent_config,
+                    need,
+                    problem.games,
+                    self.seed,
+                    self.comparator_switches,
+                )
                 for need in needs
             ]
 
@@ -82,11 +89,11 @@ class Plan:
 
     def settings(self) -> dict[str, Any]:
         """All that the results depend on, as JSON values, but for the content of the agents."""
-        venues = dict.fromkeys(play.venue for play in self.plays)
+        env_configs = dict.fromkeys(play.env_config for play in self.plays)
         return {
             "command": self.command,
-            "envs": [venue.recipe() for venue in venues],
-            "agents": {play.entrant.name: play.entrant.recipe() for play in self.plays},
+            "envs": [env_config.recipe() for env_config in env_configs],
+            "agents": {play.agent_config.name: play.agent_config.recipe() for play in self.plays},
             "episodes": list(dict.fromkeys(play.episodes for play in self.plays)),
             "seed": self.seed,
             "training_seeds": self.training_seeds,
@@ -96,8 +103,12 @@ class Plan:
 
     def digests(self) -> dict[str, str]:
         """A digest of the file, object or source behind each agent that has one."""
-        entrants = {play.entrant.name: play.entrant for play in self.plays}
-        return {name: digest for name, entrant in entrants.items() if (digest := entrant.digest())}
+        agent_configs = {play.agent_config.name: play.agent_config for play in self.plays}
+        return {
+            name: digest
+            for name, agent_config in agent_configs.items()
+            if (digest := agent_config.digest())
+        }
 
 
 def refusal(agent: Any, problem: Problem) -> str | None:

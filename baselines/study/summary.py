@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oco_gym.compiled import Array
 from oco_gym.evaluation import Estimate, estimate
 from oco_gym.evaluation.plots import Curve
+from oco_gym.numerics.arrays import Array
 
 _MEANS = ("dynamic_regret", "switching_regret", "bound")
 
@@ -40,8 +40,8 @@ def summarise(results: pd.DataFrame, reference: str | None = None) -> pd.DataFra
     rows = []
     if results.empty:
         return pd.DataFrame(columns=["env", "horizon", "agent", "regret"])
-    for (env, horizon), venue in results.groupby(["env", "horizon"], sort=False):
-        agents: dict[Any, pd.DataFrame] = dict(list(venue.groupby("agent", sort=False)))
+    for (env, horizon), env_config in results.groupby(["env", "horizon"], sort=False):
+        agents: dict[Any, pd.DataFrame] = dict(list(env_config.groupby("agent", sort=False)))
         for name, group in agents.items():
             regret = _by_seed(group)
             row: dict[str, Any] = {"env": env, "horizon": horizon, "agent": name}
@@ -56,7 +56,7 @@ def summarise(results: pd.DataFrame, reference: str | None = None) -> pd.DataFra
                 if len(theirs) in (1, len(regret)) or len(regret) == 1:
                     row |= _columns("difference", crossed_estimate(regret - theirs))
             row |= {"worst_regret": regret.max(), "regret_gap": group["regret_gap"].max()}
-            row |= {figure: group[figure].mean() for figure in _MEANS if figure in group}
+            row |= {metric: group[metric].mean() for metric in _MEANS if metric in group}
             if "wealth" in group and group["wealth"].notna().all():
                 loss = group["cumulative_loss"].mean()
                 with np.errstate(over="ignore"):
@@ -65,14 +65,14 @@ def summarise(results: pd.DataFrame, reference: str | None = None) -> pd.DataFra
     return pd.DataFrame(rows)
 
 
-def interval(row: Any, figure: str) -> Estimate:
+def interval(row: Any, metric: str) -> Estimate:
     """The estimate of "regret" or "difference" in a summary's `row`."""
-    return Estimate(*(row.get(figure + end, math.nan) for end in ("", "_low", "_high")))
+    return Estimate(*(row.get(metric + end, math.nan) for end in ("", "_low", "_high")))
 
 
 def _by_seed(group: pd.DataFrame) -> Array:
     return group["regret"].to_numpy().reshape(-1, group["episode"].nunique())
 
 
-def _columns(figure: str, value: Estimate) -> dict[str, float]:
-    return {figure: value.mean, f"{figure}_low": value.low, f"{figure}_high": value.high}
+def _columns(metric: str, value: Estimate) -> dict[str, float]:
+    return {metric: value.mean, f"{metric}_low": value.low, f"{metric}_high": value.high}

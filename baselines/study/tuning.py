@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from baselines.learner import Learner, Stepped
-from oco_gym import checks, evaluate
+from oco_gym import evaluate
+from oco_gym._support import checks
 from oco_gym.adversaries.replay import Replay
 from oco_gym.registration import registered_options
 from oco_gym.spec import Spec

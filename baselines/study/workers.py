@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import joblib
 
 from baselines.study.jobs import Job, Report
-from oco_gym import checks
-from oco_gym.extras import needs_extra
+from oco_gym._support import checks
+from oco_gym._support.extras import needs_extra
 
 
 class Failure(NamedTuple):

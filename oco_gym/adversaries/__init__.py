@@ -1,5 +1,5 @@
 """Adversaries: who picks each round's outcome."""
 
-from oco_gym.adversaries.base import Adversary, Oblivious
+from oco_gym.games.adversary import Adversary, Oblivious
 
 __all__ = ["Adversary", "Oblivious"]

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Self
+from typing import Any, Self
 
-from oco_gym.adversaries.base import Adversary
-from oco_gym.compiled import Array
+from oco_gym.games import Game
+from oco_gym.games.adversary import Adversary
+from oco_gym.numerics.arrays import Array
+from oco_gym.numerics.composition import Rows
 
-if TYPE_CHECKING:
-    from oco_gym.games import Game
 
-
-class Adaptive(Adversary):
+class Adaptive(Adversary, built_in=True):
     """Sees x_t, then maximises this round's loss plus the regret that it can still force."""
 
     def bind(self, game: Game, horizon: int) -> Self:
@@ -23,3 +22,6 @@ class Adaptive(Adversary):
 
     def respond(self, t: int, x: Array) -> Array:
         return self._rule.respond(t, x)
+
+    def reaction(self) -> tuple[Rows, Any] | None:
+        return self._rule.reaction()

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from oco_gym.adversaries.base import Seesaw
-from oco_gym.compiled import Array
+from oco_gym.adversaries.seesaw import Seesaw
+from oco_gym.numerics.arrays import Array
 
 
-class Alternating(Seesaw):
+class Alternating(Seesaw, built_in=True):
     """Tilts -0.5, 1, -1, 1, ... along a hidden direction, so the leader is always wrong."""
 
     def outcomes(self, rounds: range) -> Array:

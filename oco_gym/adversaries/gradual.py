@@ -3,19 +3,33 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from oco_gym import checks
-from oco_gym.adversaries.base import Seesaw
-from oco_gym.compiled import Array, accumulate
+from oco_gym._support import checks
+from oco_gym.adversaries.seesaw import Seesaw
+from oco_gym.games import Game
+from oco_gym.numerics.arrays import Array, accumulate, add_to, copy_into
+from oco_gym.numerics.composition import Runner, composable
 
-if TYPE_CHECKING:
-    from oco_gym.games import Game
+
+@composable
+class _Walk(NamedTuple):
+    """Turns the steps in `path` into the places that `signal` reaches, kept within `signals`."""
+
+    signals: Any
+    signal: Array
+    path: Array
+
+    def run(self, rounds: int) -> None:
+        for k in range(rounds):
+            add_to(self.signal, self.path[k])
+            self.signals.project_in_place(self.signal)
+            copy_into(self.signal, self.path[k])
 
 
-class Gradual(Seesaw):
+class Gradual(Seesaw, built_in=True):
     """Changes the gradient by no more than a budget D_p in all, the first round included.
 
     Args:
@@ -65,12 +79,7 @@ class Gradual(Seesaw):
         path = self.random.signs("walk", self.dim, rounds, self._step)
         if rounds.start == 1:
             path[0] = 0
-        before = self._signal
-        for signal in path:
-            signal += before
-            self.game.signals.project_in_place(signal)
-            before = signal
-        self._signal = before.copy()
+        Runner(_Walk(self.game.signals.as_part, self._signal, path)).run(len(path))
         return self.game.outcomes(path)
 
     def _burst(self, rounds: range) -> Array:

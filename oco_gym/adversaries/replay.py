@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
-from oco_gym import checks
-from oco_gym.adversaries.base import Oblivious
-from oco_gym.compiled import Array
+from oco_gym._support import checks
 from oco_gym.data import read_table
+from oco_gym.games import Game
+from oco_gym.games.adversary import Oblivious, Recording
 from oco_gym.losses import PortfolioLoss
-
-if TYPE_CHECKING:
-    from oco_gym.games import Game
+from oco_gym.numerics.arrays import Array
 
 
-class Replay(Oblivious):
+class Replay(Oblivious, built_in=True):
     """Plays rows of the user's data: an array, a data frame or a CSV file's path.
 
     Args:
@@ -35,7 +33,6 @@ class Replay(Oblivious):
 
     Attributes:
         rows: The outcomes that can be played.
-        columns: The name of each coordinate of a point.
     """
 
     def __init__(
@@ -65,8 +62,7 @@ class Replay(Oblivious):
             raise ValueError(f"train_fraction must be below 1, got {train_fraction!r}")
         self.window = checks.one_of("window", window, ("start", "random"))
 
-    def load(self, game_class: type[Game], labels: int) -> tuple[int, int]:
-        """Read the data, whose rows end in that many `labels`. Returns the dim and the rounds."""
+    def load_recording(self, game_class: type[Game], labels: int) -> Recording:
         portfolio = issubclass(game_class.loss_class, PortfolioLoss)
         wanted = ("prices", "relatives") if portfolio else ("data",)
         if len(self._sources) != 1 or not self._sources.keys() & wanted:
@@ -91,8 +87,8 @@ class Replay(Oblivious):
             raise ValueError(f"{game_class.__name__} needs columns of features beside y")
         if not self._part:
             raise ValueError(f"the data has too few rows for a round (split={self._split!r})")
-        self.columns = self._table.columns[: width - labels]
-        return width - labels, len(self._part)
+        columns = self._table.columns[: width - labels]
+        return Recording(len(columns), len(self._part), columns, repeats=self.window == "start")
 
     def bind(self, game: Game, horizon: int) -> Self:
         rows = game.checked(self._table)
@@ -105,6 +101,9 @@ class Replay(Oblivious):
         if self.window == "random" and horizon == len(self.rows):
             raise ValueError(f"window='random' needs a horizon below the data's {horizon} rounds")
         return super().bind(game, horizon)
+
+    def recorded_outcomes(self) -> Array:
+        return self.rows
 
     def start(self) -> None:
         choices = len(self.rows) - self.horizon + 1 if self.window == "random" else 1

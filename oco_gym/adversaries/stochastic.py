@@ -1,10 +1,10 @@
 """Independent draws."""
 
-from oco_gym.adversaries.base import Oblivious
-from oco_gym.compiled import Array
+from oco_gym.games.adversary import Oblivious
+from oco_gym.numerics.arrays import Array
 
 
-class Stochastic(Oblivious):
+class Stochastic(Oblivious, built_in=True):
     """Independent draws from the game's law, whose hidden parameter is new each episode."""
 
     def start(self) -> None:

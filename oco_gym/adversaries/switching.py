@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from itertools import groupby
+from bisect import bisect_right
 
 import numpy as np
 
-from oco_gym import checks
-from oco_gym.adversaries.base import Oblivious
-from oco_gym.compiled import Array
+from oco_gym._support import checks
+from oco_gym.games.adversary import Oblivious
+from oco_gym.numerics.arrays import Array
 
 
-class Switching(Oblivious):
+class Switching(Oblivious, built_in=True):
     """Stochastic, but the hidden parameter is drawn again at a few random times.
 
     Args:
@@ -32,9 +32,11 @@ class Switching(Oblivious):
 
     def outcomes(self, rounds: range) -> Array:
         pieces = []
-        for window, group in groupby(rounds, self._window_of):
-            members = list(group)
-            pieces.append(self._within(window, range(members[0], members[-1] + 1)))
+        while rounds:
+            window = self._window_of(rounds[0])
+            count = bisect_right(rounds, window, key=self._window_of)
+            pieces.append(self._within(window, rounds[:count]))
+            rounds = rounds[count:]
         return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
     def _window_of(self, t: int) -> int:

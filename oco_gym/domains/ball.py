@@ -1,40 +1,38 @@
 """The Euclidean ball."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from oco_gym.compiled import Array, kernel
 from oco_gym.domains.base import CompiledDomain
-from oco_gym.domains.programmes import solve_on_ball
+from oco_gym.numerics.arrays import Array, copy_into
+from oco_gym.numerics.composition import composable
+from oco_gym.numerics.kernels import kernel
+from oco_gym.numerics.programmes import OnBall
 
 
 @kernel
-def project_rows(points: Array, radius: float) -> None:
-    limit = radius * radius * (1 + 1e-14)  # a boundary point stays as it is despite rounding
-    scales = np.empty(len(points))  # first the squared norms, negated where they overflowed
-    for i in range(len(points)):
+def _project(points: Array, radius: float) -> None:
+    rows, dim = points.shape
+    for i in range(rows):
         square = 0.0
-        for j in range(points.shape[1]):
+        for j in range(dim):
             square += points[i, j] ** 2
+        scale = radius / np.sqrt(square)
+        scale = scale if scale < 1 - 5e-15 else 1.0  # a boundary point stays despite rounding
         if square == math.inf:
             square = 0.0
-            for j in range(points.shape[1]):
+            for j in range(dim):
                 points[i, j] = math.ldexp(points[i, j], -600)
                 square += points[i, j] ** 2
-            square = -square
-        scales[i] = square
-    for i in range(len(points)):
-        scales[i] = 1.0 if 0 <= scales[i] <= limit else radius / math.sqrt(abs(scales[i]))
-    for i in range(len(points)):
-        scale = scales[i]
-        for j in range(points.shape[1]):
+            scale = radius / math.sqrt(square)
+        for j in range(dim):
             points[i, j] *= scale
 
 
 @kernel
-def _minimize_linear(directions: Array, radius: float, points: Array, values: Array) -> None:
-    """Fill in the least values, and the minimisers unless `points` is empty."""
+def _least_values(directions: Array, radius: float, values: Array) -> None:
     for i in range(len(values)):
         square = 0.0
         for j in range(directions.shape[1]):
@@ -42,13 +40,35 @@ def _minimize_linear(directions: Array, radius: float, points: Array, values: Ar
         values[i] = square
     for i in range(len(values)):
         values[i] = -radius * math.sqrt(values[i])
+
+
+@kernel
+def _least_points(directions: Array, radius: float, values: Array, points: Array) -> None:
     for i in range(len(points)):
         scale = radius * radius / values[i] if values[i] else 0.0
         for j in range(points.shape[1]):
             points[i, j] = scale * directions[i, j]
 
 
-class Ball(CompiledDomain):
+@composable
+class _BallKernels(NamedTuple):
+    radius: float
+
+    def project_in_place(self, points: Array) -> None:
+        _project(points, self.radius)
+
+    def minimize_into(self, directions: Array, points: Array, values: Array) -> None:
+        _least_values(directions, self.radius, values)
+        _least_points(directions, self.radius, values, points)
+
+    def least_into(self, directions: Array, values: Array) -> None:
+        _least_values(directions, self.radius, values)
+
+    def tangent_into(self, gradients: Array, out: Array) -> None:
+        copy_into(gradients, out)
+
+
+class Ball(CompiledDomain, built_in=True):
     """All points of Euclidean norm at most `radius`.
 
     >>> Ball(2).project([[3.0, 4.0], [0.3, 0.4]])
@@ -60,21 +80,8 @@ class Ball(CompiledDomain):
         super().__init__(dim, radius)
         self.inradius = self.radius
 
-    def project_in_place(self, points: Array) -> None:
-        project_rows(points, self.radius)
+    def _make_kernels(self) -> _BallKernels:
+        return _BallKernels(float(self.radius))
 
-    def minimize_linear(self, directions: Array) -> tuple[Array, Array]:
-        points, values = np.empty(directions.shape), np.empty(len(directions))
-        _minimize_linear(directions, self.radius, points, values)
-        return points, values
-
-    def linear_minimum(self, directions: Array) -> Array:
-        values = np.empty(len(directions))
-        _minimize_linear(directions, self.radius, np.empty((0, 0)), values)
-        return values
-
-    def _solve_quadratic(self, matrix: Array, slope: Array, x: Array) -> Array:
-        solution = np.empty(x.shape)
-        solve_on_ball(matrix, slope, x, self.radius, solution)
-        self.project_in_place(solution)
-        return solution
+    def programme(self) -> OnBall:
+        return OnBall(float(self.radius))

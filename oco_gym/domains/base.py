@@ -4,19 +4,26 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from oco_gym.compiled import Array, as_rows, convert_results, row_dots
-from oco_gym.solver import duality_gap, minimize
+from oco_gym._support.parts import Part, convert_results, drop_outdated
+from oco_gym.numerics.arrays import Array, as_rows, row_dots, times
+from oco_gym.numerics.programmes import solve_each
+from oco_gym.numerics.solver import duality_gap, minimize
+
+_DERIVED = ("project_in_place", "minimize_linear", "linear_minimum", "minimize_quadratic")
 
 
-class Domain(ABC):
+class Domain(Part, ABC):
     """A closed, bounded convex set. Methods take batches shaped (rows, dim).
 
     A subclass is built as `cls(dim, radius)` from the env's options. It implements `project` and
-    `linear_minimizer`, and may tighten the attributes.
+    `linear_minimizer`, and may tighten the attributes. One that replaces either of those in a
+    built-in domain does not inherit its closed forms.
 
     Attributes:
         centre: A point of the set, where learners start.
@@ -31,8 +38,12 @@ class Domain(ABC):
 
     is_simplex = False
 
-    def __init_subclass__(cls) -> None:
-        convert_results(cls, "project", "linear_minimizer")
+    def __init_subclass__(cls, built_in: bool = False) -> None:
+        super().__init_subclass__(built_in)
+        if not built_in:
+            convert_results(cls, "project", "linear_minimizer")
+            drop_outdated(cls, Domain, _DERIVED, ["project", "linear_minimizer"])
+            drop_outdated(cls, Domain, ["as_part"], [*_DERIVED, "tangent"])
 
     def __init__(self, dim: int, radius: float, centre: ArrayLike = 0.0) -> None:
         self.dim = dim
@@ -50,6 +61,11 @@ class Domain(ABC):
     @abstractmethod
     def linear_minimizer(self, directions: Array) -> Array:
         """For each direction g, a point u of the set with the least g.u."""
+
+    @property
+    def as_part(self) -> Any:
+        # What the round calls.
+        return _NumpyDomain(self)
 
     def project_in_place(self, points: Array) -> None:
         """Overwrite C-contiguous float64 `points` with their projections."""
@@ -99,41 +115,85 @@ class Domain(ABC):
         """`minimize_quadratic` by gradient steps, and the rows that they have not finished."""
         size = np.maximum(self.radius * np.sqrt(row_dots(gradient, gradient)), 1e-150)
         model = _QuadraticModel(matrix, gradient, start, size)
-        x, _, slope = minimize(
-            model, self, start, relative_gap=1e-12, absolute_gap=np.inf, gradient_steps=steps
-        )
+        x, _, slope = minimize(model, self, (start, *model(start)), gradient_steps=steps)
         return x, duality_gap(self, x, slope) > 1e-11
 
 
-class CompiledDomain(Domain):
-    """A domain whose kernels supply `project_in_place` and `minimize_linear` directly."""
+@dataclass
+class _NumpyDomain:
+    """A domain's methods in the form that the round calls: they write to their last arguments."""
+
+    domain: Domain
+
+    def project_in_place(self, points: Array) -> None:
+        self.domain.project_in_place(points)
+
+    def minimize_into(self, directions: Array, points: Array, values: Array) -> None:
+        points[...], values[...] = self.domain.minimize_linear(directions)
+
+    def least_into(self, directions: Array, values: Array) -> None:
+        values[...] = self.domain.linear_minimum(directions)
+
+    def tangent_into(self, gradients: Array, out: Array) -> None:
+        out[...] = self.domain.tangent(gradients)
+
+
+class CompiledDomain(Domain, built_in=True):
+    """A domain with a composable that has the methods of `_NumpyDomain`."""
+
+    @abstractmethod
+    def _make_kernels(self) -> Any: ...
+
+    @abstractmethod
+    def programme(self) -> Any:
+        """The exact solver of quadratic programmes on this domain."""
+
+    @cached_property
+    def _kernels(self) -> Any:
+        return self._make_kernels()
+
+    @property
+    def as_part(self) -> Any:
+        return self._kernels
 
     def project(self, points: ArrayLike) -> Array:
         projected = np.array(points, dtype=np.float64, order="C")
-        self.project_in_place(as_rows(projected))
+        self._kernels.project_in_place(as_rows(projected))
         return projected
 
     def linear_minimizer(self, directions: Array) -> Array:
-        return self.minimize_linear(as_rows(directions))[0].reshape(directions.shape)
+        return self._minimized(as_rows(directions))[0].reshape(directions.shape)
+
+    def project_in_place(self, points: Array) -> None:
+        self._kernels.project_in_place(points)
+
+    def minimize_linear(self, directions: Array) -> tuple[Array, Array]:
+        return self._minimized(directions)
+
+    def linear_minimum(self, directions: Array) -> Array:
+        values = np.empty(len(directions))
+        self._kernels.least_into(directions, values)
+        return values
 
     def minimize_quadratic(self, matrix: Array, gradient: Array, start: Array) -> Array:
         if self.dim <= 64:
-            return self._solve_quadratic(matrix, gradient.copy(), start.copy())
+            return self._solved(matrix, gradient.copy(), start.copy())
         # A factorisation costs hundreds of gradient steps, which are often enough.
         x, rest = self._descend_quadratic(matrix, gradient, start, steps=100)
         if rest.any():
             slope = gradient[rest] + times(matrix[rest], x[rest] - start[rest])
-            x[rest] = self._solve_quadratic(matrix[rest], slope, x[rest])
+            x[rest] = self._solved(matrix[rest], slope, x[rest])
         return x
 
-    @abstractmethod
-    def _solve_quadratic(self, matrix: Array, slope: Array, x: Array) -> Array:
-        """`minimize_quadratic` by an exact method, which may overwrite `slope` and `x`."""
+    def _minimized(self, directions: Array) -> tuple[Array, Array]:
+        points, values = np.empty(directions.shape), np.empty(len(directions))
+        self._kernels.minimize_into(directions, points, values)
+        return points, values
 
-
-def times(matrix: Array, vectors: Array) -> Array:
-    """Each matrix times its vector."""
-    return (matrix @ vectors[:, :, None])[:, :, 0]
+    def _solved(self, matrix: Array, slope: Array, x: Array) -> Array:
+        solve_each(self.programme(), matrix, slope, x)
+        self._kernels.project_in_place(x)
+        return x
 
 
 @dataclass
@@ -150,6 +210,9 @@ class _QuadraticModel:
 
     def hessian(self, x: Array) -> Array:
         return self.matrix / self.size[:, None, None]
+
+    def goal(self, value: Array) -> float:
+        return 1e-12
 
     def select(self, rows: NDArray[np.bool_]) -> _QuadraticModel:
         return _QuadraticModel(

@@ -1,29 +1,54 @@
 """The cube."""
 
 import math
+from typing import NamedTuple
 
-import numpy as np
-
-from oco_gym.compiled import Array, kernel, row_dots
 from oco_gym.domains.base import CompiledDomain
-from oco_gym.domains.programmes import solve_bounded
+from oco_gym.numerics.arrays import Array, copy_into, row_dots_into
+from oco_gym.numerics.composition import composable
+from oco_gym.numerics.kernels import kernel
+from oco_gym.numerics.programmes import Bounded
 
 
 @kernel
-def project_rows(points: Array, low: float, high: float) -> None:
-    flat = points.ravel()
-    for i in range(flat.size):
+def _project(points: Array, low: float, high: float) -> None:
+    flat = points.flat
+    for i in range(points.size):
         flat[i] = min(max(flat[i], low), high)
 
 
 @kernel
 def _corners(directions: Array, low: float, high: float, out: Array) -> None:
-    slopes, flat, middle = directions.ravel(), out.ravel(), (low + high) / 2
-    for i in range(flat.size):
+    slopes, flat, middle = directions.flat, out.flat, (low + high) / 2
+    for i in range(out.size):
         flat[i] = low if slopes[i] > 0 else high if slopes[i] < 0 else middle
 
 
-class Box(CompiledDomain):
+@composable
+class _BoxKernels(NamedTuple):
+    low: float
+    high: float
+
+    def project_in_place(self, points: Array) -> None:
+        _project(points, self.low, self.high)
+
+    def minimize_into(self, directions: Array, points: Array, values: Array) -> None:
+        _corners(directions, self.low, self.high, points)
+        row_dots_into(directions, points, values)
+
+    @kernel
+    def least_into(self, directions: Array, values: Array) -> None:
+        for i in range(len(values)):
+            total = 0.0
+            for j in range(directions.shape[1]):
+                total += directions[i, j] * (self.low if directions[i, j] > 0 else self.high)
+            values[i] = total
+
+    def tangent_into(self, gradients: Array, out: Array) -> None:
+        copy_into(gradients, out)
+
+
+class Box(CompiledDomain, built_in=True):
     """All points whose coordinates lie within `radius` of `centre`."""
 
     def __init__(self, dim: int, radius: float = 1.0, centre: float = 0.0) -> None:
@@ -32,14 +57,8 @@ class Box(CompiledDomain):
         self.extent = abs(centre) + radius
         self.inradius = radius
 
-    def project_in_place(self, points: Array) -> None:
-        project_rows(points, self.low, self.high)
+    def _make_kernels(self) -> _BoxKernels:
+        return _BoxKernels(float(self.low), float(self.high))
 
-    def minimize_linear(self, directions: Array) -> tuple[Array, Array]:
-        points = np.empty(directions.shape)
-        _corners(directions, self.low, self.high, points)
-        return points, row_dots(directions, points)
-
-    def _solve_quadratic(self, matrix: Array, slope: Array, x: Array) -> Array:
-        solve_bounded(matrix, slope, x, self.low, self.high, False)
-        return x
+    def programme(self) -> Bounded:
+        return Bounded(float(self.low), float(self.high), fixed_sum=False)

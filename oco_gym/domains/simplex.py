@@ -1,16 +1,19 @@
 """The probability simplex, and the L1 ball, which is a simplex in each orthant."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from oco_gym.compiled import Array, kernel
 from oco_gym.domains.base import CompiledDomain
-from oco_gym.domains.programmes import solve_bounded
+from oco_gym.numerics.arrays import Array, centre_rows, copy_into
+from oco_gym.numerics.composition import composable
+from oco_gym.numerics.kernels import kernel
+from oco_gym.numerics.programmes import Bounded, InOrthants
 
 
 @kernel
-def project_rows(points: Array, mass: float, signed: bool) -> None:
+def _project(points: Array, mass: float, signed: bool) -> None:
     """Lower all sizes by one threshold so that the positive ones sum to `mass` (Michelot)."""
     rows, dim = points.shape
     slack = mass * 1e-14  # a point of the set stays as it is despite rounding
@@ -40,62 +43,60 @@ def project_rows(points: Array, mass: float, signed: bool) -> None:
 
 
 @kernel
-def _best_vertex(
+def _least_values(directions: Array, mass: float, signed: bool, values: Array) -> None:
+    for i in range(len(values)):
+        least = math.inf
+        for j in range(directions.shape[1]):
+            least = min(least, -abs(directions[i, j]) if signed else directions[i, j])
+        values[i] = mass * least
+
+
+@kernel
+def _best_vertices(
     directions: Array, mass: float, signed: bool, points: Array, values: Array
 ) -> None:
-    """Fill in the least values, and mark the vertices in `points` unless it is empty."""
     for i in range(len(values)):
         least, best = math.inf, 0
         for j in range(directions.shape[1]):
             value = -abs(directions[i, j]) if signed else directions[i, j]
             best = j if value < least else best
-            least = min(least, value)
+            least = value if value < least else least
+            points[i, j] = 0.0
         values[i] = mass * least
-        if len(points):
-            points[i, best] = -mass * np.sign(directions[i, best]) if signed else mass
+        points[i, best] = -mass * np.sign(directions[i, best]) if signed else mass
 
 
-@kernel
-def _centre_rows(gradients: Array, out: Array) -> None:
-    rows, dim = out.shape
-    for i in range(rows):
-        total = 0.0
-        for j in range(dim):
-            total += gradients[i, j]
-        for j in range(dim):
-            out[i, j] = gradients[i, j] - total / dim
-
-
-class _VertexHull(CompiledDomain):
+@composable
+class _HullKernels(NamedTuple):
     """The hull of `mass` times the unit vectors, and of their negatives if `signed`."""
 
     mass: float
     signed: bool
 
     def project_in_place(self, points: Array) -> None:
-        project_rows(points, self.mass, self.signed)
+        _project(points, self.mass, self.signed)
 
-    def minimize_linear(self, directions: Array) -> tuple[Array, Array]:
-        points = np.zeros(directions.shape)
-        return points, self._least(directions, points)
+    def minimize_into(self, directions: Array, points: Array, values: Array) -> None:
+        _best_vertices(directions, self.mass, self.signed, points, values)
 
-    def linear_minimum(self, directions: Array) -> Array:
-        return self._least(directions, np.empty((0, 0)))
+    def least_into(self, directions: Array, values: Array) -> None:
+        _least_values(directions, self.mass, self.signed, values)
 
-    def _least(self, directions: Array, points: Array) -> Array:
-        values = np.empty(len(directions))
-        _best_vertex(directions, self.mass, self.signed, points, values)
-        return values
+    def tangent_into(self, gradients: Array, out: Array) -> None:
+        if self.signed:
+            copy_into(gradients, out)
+        else:
+            centre_rows(gradients, out)
 
 
-class Simplex(_VertexHull):
+class Simplex(CompiledDomain, built_in=True):
     """All points with non-negative coordinates that sum to 1. Ties go to the first vertex.
 
     >>> Simplex(3).project([1.0, 0.5, -2.0])
     array([0.75, 0.25, 0.  ])
     """
 
-    is_simplex, mass, signed = True, 1.0, False
+    is_simplex = True
 
     def __init__(self, dim: int, radius: float = 1.0) -> None:
         if radius != 1:
@@ -107,33 +108,25 @@ class Simplex(_VertexHull):
 
     def tangent(self, gradients: Array) -> Array:
         out = np.empty(gradients.shape)
-        _centre_rows(gradients, out)
+        centre_rows(gradients, out)
         return out
 
-    def _solve_quadratic(self, matrix: Array, slope: Array, x: Array) -> Array:
-        solve_bounded(matrix, slope, x, 0.0, math.inf, True)
-        self.project_in_place(x)
-        return x
+    def _make_kernels(self) -> _HullKernels:
+        return _HullKernels(1.0, signed=False)
+
+    def programme(self) -> Bounded:
+        return Bounded(0.0, math.inf, fixed_sum=True)
 
 
-class L1Ball(_VertexHull):
+class L1Ball(CompiledDomain, built_in=True):
     """All points whose absolute coordinates sum to at most `radius`."""
-
-    signed = True
 
     def __init__(self, dim: int, radius: float = 1.0) -> None:
         super().__init__(dim, radius)
-        self.mass = self.radius
         self.inradius = radius / math.sqrt(dim)
 
-    def _solve_quadratic(self, matrix: Array, slope: Array, x: Array) -> Array:
-        dim = self.dim
-        # The same problem on a simplex: positive parts, negative parts and the unused radius.
-        unused = np.maximum(self.radius - np.abs(x).sum(axis=1, keepdims=True), 0)
-        weights = np.hstack([np.maximum(x, 0), np.maximum(-x, 0), unused])
-        lifted = np.zeros((len(x), 2 * dim + 1, 2 * dim + 1))
-        lifted[:, :dim, :dim] = lifted[:, dim:-1, dim:-1] = matrix
-        lifted[:, :dim, dim:-1] = lifted[:, dim:-1, :dim] = -matrix
-        slopes = np.hstack([slope, -slope, np.zeros_like(unused)])
-        solve_bounded(lifted, slopes, weights, 0.0, math.inf, True)
-        return self.project(weights[:, :dim] - weights[:, dim:-1])
+    def _make_kernels(self) -> _HullKernels:
+        return _HullKernels(float(self.radius), signed=True)
+
+    def programme(self) -> InOrthants:
+        return InOrthants(float(self.radius))

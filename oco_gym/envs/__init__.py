@@ -1,1 +1,1 @@
-"""Gymnasium's faces on the engine."""
+"""The Gymnasium envs, single and vector."""

@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium.utils import seeding
 from numpy.typing import NDArray
 
-from oco_gym import checks
+from oco_gym._support import checks
+from oco_gym.core.engine import Engine
 from oco_gym.draws import Keys
-from oco_gym.engine import Engine
 from oco_gym.envs.rendering import RenderedEngine
 from oco_gym.spec import Spec
 
@@ -60,6 +60,6 @@ class KeyStreams:
         return self._keys[games, self._used[games] - 1]
 
 
-def start(spec: Spec, keys: Keys, render_mode: str | None, single: bool = False) -> Engine:
-    """New episodes."""
-    return (Engine if render_mode is None else RenderedEngine)(spec, keys, single=single)
+def start(spec: Spec, keys: Keys, render_mode: str | None, **settings: Any) -> Engine:
+    """New episodes, on an engine with these `settings`."""
+    return (Engine if render_mode is None else RenderedEngine)(spec, keys, **settings)

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oco_gym.compiled import Array
+from oco_gym.core.engine import Engine
 from oco_gym.draws import Keys
-from oco_gym.engine import Engine
-from oco_gym.ledger import REGRET
+from oco_gym.numerics.arrays import Array
+from oco_gym.numerics.composition import Rows
+from oco_gym.regret.ledger import REGRET
 from oco_gym.spec import Spec
 
 Frame = NDArray[np.uint8]
@@ -20,17 +21,29 @@ _INK, _AXIS, _BLUE, _ORANGE = "#222222", "#bbbbbb", "#0072b2", "#d55e00"
 class RenderedEngine(Engine):
     """An engine that keeps enough of the past to draw it."""
 
-    def __init__(self, spec: Spec, keys: Keys, single: bool) -> None:
-        super().__init__(spec, keys, single=single)
+    def __init__(self, spec: Spec, keys: Keys, **settings: Any) -> None:
+        settings["shown"] = None
+        super().__init__(spec, keys, **settings)
         self._curve = np.zeros((min(self.horizon, _SAMPLES) + 1, self.games))
         self._drawn = 0
-        self._bars = np.zeros((2, self.games, min(spec.problem.dim, _MOST_BARS)))
+        self._bars = self._latest_bars()
 
     def play(self, action: Any) -> None:
         super().play(action)
         self._drawn = -(-self.t * (len(self._curve) - 1) // self.horizon)
-        self._curve[self._drawn] = self.figures[REGRET]
-        self._bars[0], self._bars[1] = self.x[..., :_MOST_BARS], self.gradient[..., :_MOST_BARS]
+        self._curve[self._drawn] = self.metrics()[REGRET]
+        self._bars = self._latest_bars()
+
+    def keep(self, rows: Rows) -> None:
+        super().keep(rows)
+        self._curve = self._curve[:, rows]
+        self._bars = {name: bars[rows] for name, bars in self._bars.items()}
+
+    def _latest_bars(self) -> dict[str, Array]:
+        shown = self.round.feedback.revealed()
+        return {
+            name: shown[name][:, :_MOST_BARS].copy() for name in shown.keys() & {"x", "gradient"}
+        }
 
     def frame(self, row: int) -> Frame:
         """The picture of one game."""
@@ -41,14 +54,14 @@ class RenderedEngine(Engine):
         curve = self._curve[: self._drawn + 1, row]
         title = f"{problem.game}, round {self.t} of {self.horizon}: regret {curve[-1]:.4g}"
         pen.text((_MARGIN, 8), title, fill=_INK, font_size=15)
-        low, high = curve.min(), max(curve.max(), curve.min() + 1e-9)
-        heights = 180 - 144 * (np.append(curve, 0) - low) / (high - low)
+        low, high = curve.min(), curve.max()
+        heights = 180 - 144 * (np.append(curve, 0) - low) / (high - low or 1.0)
         places = np.linspace(_MARGIN, _WIDTH - _MARGIN, len(self._curve))
         pen.line([(places[0], heights[-1]), (places[-1], heights[-1])], fill=_AXIS)
         pen.line(list(zip(places, heights[:-1], strict=False)), fill=_BLUE, width=2)
-        point, gradient = self._bars[:, row]
-        _draw_bars(pen, _MARGIN, "point", point / problem.domain.extent, _BLUE)
-        if problem.feedback == "full":
+        _draw_bars(pen, _MARGIN, "point", self._bars["x"][row] / problem.domain.extent, _BLUE)
+        if "gradient" in self._bars:
+            gradient = self._bars["gradient"][row]
             heights = gradient / max(
                 np.abs(gradient).max(), problem.constants.gradient_bound or 0, 1e-300
             )

@@ -5,11 +5,11 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.error import ResetNeeded
 
-from oco_gym.engine import Engine
+from oco_gym.core.engine import Engine
+from oco_gym.core.observations import Observation
 from oco_gym.envs import episodes
 from oco_gym.envs.rendering import frame
 from oco_gym.spec import Spec
-from oco_gym.summary import Observation
 
 
 class OCOEnv(gym.Env[Observation, Any]):
@@ -36,16 +36,15 @@ class OCOEnv(gym.Env[Observation, Any]):
         super().reset(seed=seed)
         keys = self.np_random.bit_generator.random_raw(1)
         self._engine = episodes.start(self._spec, keys, self.render_mode, single=True)
-        return self._engine.observation, {}
+        return self._engine.observation.copy(), {}
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         engine = self._engine
         if engine is None:
             raise ResetNeeded("call reset() before step()")
         engine.play(action)
-        info = engine.info()
-        reward = -info["loss"] if self._spec.reward == "loss" else engine.rewards().item()
-        return engine.observation, reward, engine.t == engine.horizon, False, info
+        reward, info = engine.reward_and_info()
+        return engine.observation.copy(), reward, engine.t == engine.horizon, False, info
 
     def render(self) -> Any:
         return frame(self._engine, 0)

@@ -1,5 +1,6 @@
 """A batch of games as a `gymnasium.vector.VectorEnv`."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,17 +10,21 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from oco_gym import checks
-from oco_gym.compiled import Array, copy_into
-from oco_gym.engine import Engine, as_points
+from oco_gym._support import checks
+from oco_gym.core.engine import Engine
+from oco_gym.core.observations import Observation
 from oco_gym.envs import episodes
 from oco_gym.envs.rendering import frame
+from oco_gym.games.adversary import block_length
+from oco_gym.numerics.arrays import Array, as_points
+from oco_gym.numerics.composition import Rows
 from oco_gym.spec import Spec
-from oco_gym.summary import Observation
 
 Mask = NDArray[np.bool_]
-Rows = NDArray[np.intp]
 Step = tuple[Observation, Array, Mask, Mask, dict[str, Any]]
+
+#: Games that begin apart from the rest are likely to be reset again, so they draw little ahead.
+_PARTIAL_BLOCK = 8
 
 
 @dataclass
@@ -32,6 +37,21 @@ class _Cohort:
     engine: Engine
     rows: Rows
     places: Rows
+
+    def shed(self) -> None:
+        """Stop playing the games that have left, once they are many enough to be worth it."""
+        engine = self.engine
+        if len(self.rows) <= 0.8 * engine.games and engine.t == engine.block_end:
+            engine.keep(self.rows)
+            self.rows = np.arange(engine.games)
+
+
+@functools.lru_cache(8)
+def _masks(names: tuple[str, ...], games: int) -> tuple[list[str], Mask]:
+    """The keys of these entries' masks; a row of True for each, and two of False."""
+    flags = np.ones((len(names) + 2, games), bool)
+    flags[-2:] = False
+    return [f"_{name}" for name in names], flags
 
 
 class OCOVectorEnv(VectorEnv):
@@ -67,7 +87,6 @@ class OCOVectorEnv(VectorEnv):
         self._shape = (self.num_envs, self.problem.dim)
         self._keys = episodes.KeyStreams(self.num_envs)
         self._cohorts: list[_Cohort] = []
-        self._observations = np.zeros(self.observation_space.shape or (), np.float32)
         # So many steps of an episode involve no reset.
         self._plain_steps = self._last_round - (self.autoreset_mode is AutoresetMode.SAME_STEP)
 
@@ -81,23 +100,21 @@ class OCOVectorEnv(VectorEnv):
         if isinstance(seed, int):
             super().reset(seed=seed)
         self._restart(places)
-        self._observations[places] = 0
-        return self._observations.copy(), {}
+        return self._observations(), {}
 
     def step(self, actions: Any) -> Step:
         if len(self._cohorts) != 1 or self._cohorts[0].engine.t >= self._plain_steps:
             return self._step_cohorts(actions)
         engine = self._cohorts[0].engine
         engine.play(actions)
-        copy_into(engine.observation, self._observations)
-        info = engine.info()
-        flags = np.zeros((len(info) + 2, self.num_envs), bool)
-        flags[2:] = True
+        rewards, info = engine.reward_and_info()
+        masks, flags = _masks(tuple(info), self.num_envs)
+        flags = flags.copy()
+        info.update(zip(masks, flags, strict=False))
+        terminated, truncated = flags[-2], flags[-1]
         if engine.t == self._last_round:
-            flags[0], flags[1] = engine.t == engine.horizon, engine.t == self._step_limit
-        for index, name in enumerate(list(info), 2):
-            info["_" + name] = flags[index]
-        return engine.observation, engine.rewards(), flags[0], flags[1], info
+            terminated[:], truncated[:] = engine.t == engine.horizon, engine.t == self._step_limit
+        return engine.observation.copy(), rewards, terminated, truncated, info
 
     def render(self) -> Any:
         frames = {
@@ -123,38 +140,40 @@ class OCOVectorEnv(VectorEnv):
                 actions = np.where(waiting[:, None], 0.0, actions)
         points = as_points(actions, self._shape)
 
-        observations = np.zeros((self.num_envs, self.problem.observation_size), np.float32)
         rewards = np.zeros(self.num_envs)
         terminated, truncated = np.zeros(self.num_envs, bool), np.zeros(self.num_envs, bool)
         info: dict[str, Any] = {}
         same_step = self.autoreset_mode is AutoresetMode.SAME_STEP
         for cohort in playing:
+            cohort.shed()
             engine, rows, places = cohort.engine, cohort.rows, cohort.places
             x = self.problem.domain.centres(engine.games)
             x[rows] = points[places]
             engine.play(x)
-            observations[places], rewards[places] = (
-                engine.observation[rows],
-                engine.rewards()[rows],
-            )
+            own_rewards, own_info = engine.reward_and_info()
+            rewards[places] = own_rewards[rows]
             terminated[places] = engine.t == engine.horizon
             truncated[places] = engine.t == self._step_limit
             final = same_step and engine.t == self._last_round
-            self._scatter(
-                engine.info(), cohort, info.setdefault("final_info", {}) if final else info
-            )
+            self._scatter(own_info, cohort, info.setdefault("final_info", {}) if final else info)
 
+        observations = self._observations()
         if same_step and "final_info" in info:
             waiting = terminated | truncated
             info["final_obs"] = np.full(self.num_envs, None, dtype=object)
             for place in np.flatnonzero(waiting):
                 info["final_obs"][place] = observations[place].copy()
             info["_final_obs"], info["_final_info"] = waiting.copy(), waiting.copy()
-            observations[waiting] = 0
         if waiting.any():
             self._restart(np.flatnonzero(waiting))
-        copy_into(observations, self._observations)
+            observations[waiting] = 0
         return observations, rewards, terminated, truncated, info
+
+    def _observations(self) -> Observation:
+        observations = np.empty((self.num_envs, self.problem.observation_size), np.float32)
+        for cohort in self._cohorts:
+            observations[cohort.places] = cohort.engine.observation[cohort.rows]
+        return observations
 
     def _scatter(self, values: dict[str, Array], cohort: _Cohort, info: dict[str, Any]) -> None:
         for name, value in values.items():
@@ -165,7 +184,10 @@ class OCOVectorEnv(VectorEnv):
             info[f"_{name}"][cohort.places] = True
 
     def _restart(self, places: Rows) -> None:
-        engine = episodes.start(self._spec, self._keys.next(places), self.render_mode)
+        length = block_length(self.num_envs, self.problem.loss.width)
+        length = length if len(places) == self.num_envs else min(length, _PARTIAL_BLOCK)
+        keys = self._keys.next(places)
+        engine = episodes.start(self._spec, keys, self.render_mode, longest_block=length)
         staying = np.ones(self.num_envs, dtype=bool)
         staying[places] = False
         for cohort in self._cohorts:

@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from oco_gym import checks
-from oco_gym.agents import Batched, as_agent
-from oco_gym.compiled import Array
-from oco_gym.engine import Engine
+from oco_gym._support import checks
+from oco_gym.agents import as_agent, needs_observation, stated_bound
+from oco_gym.core.engine import Engine
 from oco_gym.evaluation.result import Result
-from oco_gym.evaluation.switching import BestSwitching
-from oco_gym.ledger import DYNAMIC_REGRET, FIGURES, LOSS, PAID, REGRET, REGRET_GAP
+from oco_gym.evaluation.stretch import Player
+from oco_gym.numerics.arrays import Array
+from oco_gym.problem import Problem
+from oco_gym.regret.ledger import DYNAMIC_REGRET, METRICS, PAID, REGRET, REGRET_GAP
+from oco_gym.regret.switching import BestSwitching
 from oco_gym.spec import Spec
 
 _CURVE_POINTS = 1000
@@ -53,20 +55,20 @@ def evaluate(
     problem = spec.batched(spec.default_episodes if episodes is None else episodes, "episodes")
     seed = checks.whole("seed", seed, low=0)
     keys = _stream(seed, _EPISODE_STREAM, problem.games)
-    switching = None if comparator_switches is None else BestSwitching(problem, comparator_switches)
+    switching = (
+        None if comparator_switches is None else switching_comparator(problem, comparator_switches)
+    )
     points = min(problem.horizon, _CURVE_POINTS)
     checks.within_limit("episodes x curve points", problem.games * points, checks.MAX_STORED // 5)
-    engine = Engine(spec, keys, observed=getattr(player, "needs_observation", True))
-    rounds = np.array(
-        engine.fresh_rounds() or -(-np.arange(1, points + 1) * problem.horizon // points)
-    )
+    engine = Engine(spec, keys, observed=needs_observation(player), shown=points)
+    rounds = -(-np.arange(1, points + 1) * problem.horizon // points)
     player.reset(replace(problem, seed=int(_stream(seed, _AGENT_STREAM, 1)[0])))
 
-    curves = _play(player, engine, rounds.tolist(), switching)
-    summary = engine.summary()
-    bound = player.bound(summary) if hasattr(player, "bound") else None
+    curves = _play(player, engine, rounds, switching)
+    report, paid = engine.report(), curves[-1, PAID].copy()
+    bound = stated_bound(player, report)
     if switching is not None:
-        summary["switching_regret"] = engine.paid - switching.total()
+        report["switching_regret"] = paid - switching.total()
     return Result(
         env_id=env_id,
         game=problem.game,
@@ -78,12 +80,12 @@ def evaluate(
         regret=curves[-1, REGRET].copy(),
         regret_gap=curves[-1, REGRET_GAP].copy(),
         dynamic_regret=curves[-1, DYNAMIC_REGRET].copy(),
-        cumulative_loss=engine.paid,
+        cumulative_loss=paid,
         bound=None if bound is None else np.full(problem.games, bound, dtype=np.float64),
-        last_point=engine.x,
+        last_point=engine.round.x,
         columns=spec.columns,
         constants=spec.constants_from,
-        **summary,
+        **report,
     )
 
 
@@ -91,19 +93,21 @@ def _stream(seed: int, stream: int, count: int) -> Any:
     return np.random.SeedSequence(seed, spawn_key=(stream,)).generate_state(count, np.uint64)
 
 
-def _play(player: Any, engine: Engine, rounds: list[int], switching: BestSwitching | None) -> Array:
-    """Play to the end; return the engine's figures after each of the `rounds`."""
-    full = engine.spec.problem.feedback == "full"
-    curves = np.empty((len(rounds), FIGURES, engine.games))
-    for point, until in enumerate(rounds):
-        while engine.t < until:
-            engine.play(player.act(engine.observation))
-            if switching is not None:
-                switching.add(engine.outcome)
-            feedback = Batched()
-            feedback["loss"], feedback["x"] = engine.figures[LOSS], engine.x
-            if full:
-                feedback["gradient"], feedback["outcome"] = (engine.gradient, engine.outcome)
-            player.update(feedback)
-        curves[point] = engine.figures
+def switching_comparator(problem: Problem, switches: int) -> BestSwitching:
+    """The tracker for `comparator_switches`, or a ValueError if the problem can have none."""
+    if not (problem.loss.is_linear and problem.domain.is_simplex):
+        raise ValueError("comparator_switches needs linear losses on the simplex, as in Experts")
+    return BestSwitching(problem.games, problem.dim, problem.horizon, switches)
+
+
+def _play(agent: Any, engine: Engine, rounds: Any, switching: BestSwitching | None) -> Array:
+    """Play to the end; return the metrics after each of the `rounds`."""
+    player, metrics = Player(agent, engine), engine.round.metrics
+    curves, filled = np.empty((len(rounds), METRICS, engine.games)), 0
+    while (before := engine.t) < engine.horizon:
+        player.play_block()
+        among = slice(filled, filled := rounds.searchsorted(engine.t, "right"))
+        metrics.take(rounds[among] - (before + 1), axis=0, out=curves[among], mode="clip")
+        if switching is not None:
+            switching.add(engine.outcomes())
     return curves

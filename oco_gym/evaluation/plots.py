@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FixedLocator, StrMethodFormatter
 from scipy.special import stdtrit
 
-from oco_gym import checks
-from oco_gym.compiled import Array
+from oco_gym._support import checks
 from oco_gym.evaluation.result import Result
+from oco_gym.numerics.arrays import Array
 
 _CURVES = {"regret": "regret", "dynamic_regret": "dynamic regret", "loss": "total loss"}
 _DASHES = ("-", "--", "-.")

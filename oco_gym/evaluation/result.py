@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from oco_gym.compiled import Array
 from oco_gym.draws import Keys
 from oco_gym.evaluation.statistics import Estimate, estimate
+from oco_gym.numerics.arrays import Array
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_FIGURES = (
+_METRICS = (
     "regret",
     "regret_gap",
     "dynamic_regret",
@@ -40,8 +40,7 @@ class Result:
         env_id: The id that was played.
         game: The game's name.
         keys: Each episode's random key. Results with equal keys are paired.
-        rounds: The rounds at which the curves were sampled; all of them up to 1000, or, where
-            the comparator needs a solver, those in which it was solved.
+        rounds: The rounds at which the curves were sampled; all of them up to 1000.
         regret_curve: Regret after each of those rounds, shaped (episodes, len(rounds)).
         dynamic_regret_curve: The same for dynamic regret.
         loss_curve: The same for the total loss.
@@ -110,7 +109,7 @@ class Result:
 
     def figures(self) -> dict[str, Array]:
         """Every figure that has one number an episode, by name."""
-        return {name: value for name in _FIGURES if (value := getattr(self, name)) is not None}
+        return {name: value for name in _METRICS if (value := getattr(self, name)) is not None}
 
     def to_frame(self) -> pd.DataFrame:
         """A row an episode. Replay adds the comparator's weight on each named column."""

@@ -40,7 +40,7 @@ def estimate(samples: ArrayLike, confidence: float = 0.95) -> Estimate:
         raise ValueError(f"confidence must lie between 0 and 1, got {confidence!r}")
     values = np.asarray(samples, dtype=np.float64)
     mean = float(values.mean())
-    if np.ptp(values) <= 1e-5 * max(abs(mean), 1e-7):  # a float32 policy's rounding, at most
+    if np.ptp(values) <= 1e-5 * abs(mean):  # a float32 policy's rounding, at most
         return Estimate(mean, math.nan, math.nan)
     error = values.std(ddof=1) / math.sqrt(len(values))
     half = float(stdtrit(len(values) - 1, (1 + confidence) / 2) * error)

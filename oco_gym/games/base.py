@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from oco_gym.compiled import Array
+from oco_gym._support.parts import Part
 from oco_gym.domains import DOMAINS, Ball, Domain
 from oco_gym.draws import Draws
 from oco_gym.losses import Constants, Loss
+from oco_gym.numerics.arrays import Array
 
 if TYPE_CHECKING:
-    from oco_gym.adversaries import Adversary
     from oco_gym.data import Table
 
 
-class Game(ABC):
+class Game(Part, ABC):
     """A domain and a loss family, with the outcomes that the built-in adversaries use.
 
     Stochastic and Switching use the game's *law*: `hidden`, `sample` and `optimum`. Alternating
@@ -66,8 +66,8 @@ class Game(ABC):
         """The points of least expected loss under the law."""
 
     @abstractmethod
-    def adaptive_rule(self) -> Adversary:
-        """The adversary that forces regret on every player."""
+    def adaptive_rule(self) -> Any:
+        """The `Adversary` that forces regret on every player."""
 
     def outcomes(self, signals: Array) -> Array:
         """The outcomes for signals shaped (..., dim)."""

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from oco_gym.adversaries import Adversary
-from oco_gym.adversaries.rules.log_loss import PortfolioRule
-from oco_gym.adversaries.rules.walk import HalvingRule
-from oco_gym.compiled import Array
 from oco_gym.domains import Box, Domain
 from oco_gym.draws import Draws
+from oco_gym.games.adversary import Adversary
 from oco_gym.games.base import Game
+from oco_gym.games.rules.log_loss import PortfolioRule
+from oco_gym.games.rules.walk import HalvingRule
 from oco_gym.losses import Constants, ExpertsLoss, Loss, PortfolioLoss
+from oco_gym.numerics.arrays import Array
 
 if TYPE_CHECKING:
     from oco_gym.data import Table
 
 
-class Experts(Game):
+class Experts(Game, built_in=True):
     """z.x, with each expert's loss z_i in [0, 1].
 
     Law: independent 0/1 losses of mean 0.5, and 0.3 for one hidden expert.
@@ -56,11 +56,11 @@ class Experts(Game):
     def poles(self, random: Draws) -> tuple[Array, Array]:
         """A hidden half of the coordinates, and the other half."""
         direction = self.axis(random)
-        half = (direction >= np.median(direction, axis=1, keepdims=True)).astype(np.float64)
+        half = (direction >= np.sort(direction)[:, self.domain.dim // 2, None]).astype(np.float64)
         return half, 1 - half
 
 
-class Portfolio(Experts):
+class Portfolio(Experts, built_in=True):
     """-ln(v.x), with price relatives v_i in [1/2, 1].
 
     Law: each asset independently halves with chance 0.5, and 0.3 for one hidden asset.

@@ -2,17 +2,17 @@
 
 import math
 
-from oco_gym.adversaries import Adversary
-from oco_gym.adversaries.rules.ball import BallRule
-from oco_gym.adversaries.rules.walk import LineRule
-from oco_gym.compiled import Array
 from oco_gym.domains import Ball
 from oco_gym.draws import Draws
+from oco_gym.games.adversary import Adversary
 from oco_gym.games.base import Game
+from oco_gym.games.rules.ball import BallRule
+from oco_gym.games.rules.walk import LineRule
 from oco_gym.losses import Constants, LinearLoss
+from oco_gym.numerics.arrays import Array
 
 
-class Linear(Game):
+class Linear(Game, built_in=True):
     """z.x, with z of norm at most 1.
 
     Law: 0.2 u + 0.8 w, for a hidden unit vector u and fresh random signs w scaled to norm 1.

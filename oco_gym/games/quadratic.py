@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from oco_gym.adversaries import Adversary
-from oco_gym.adversaries.rules.shrinkage import FarthestRule
-from oco_gym.compiled import Array, as_rows
 from oco_gym.domains import Box, Domain
 from oco_gym.draws import Draws
+from oco_gym.games.adversary import Adversary
 from oco_gym.games.base import Game
+from oco_gym.games.rules.shrinkage import FarthestRule
 from oco_gym.losses import Constants, QuadraticLoss
+from oco_gym.numerics.arrays import Array, as_rows
 
 if TYPE_CHECKING:
     from oco_gym.data import Table
 
 
-class Quadratic(Game):
+class Quadratic(Game, built_in=True):
     """norm(x - y)^2, with y in the domain.
 
     Law: the midpoint of a hidden and a fresh random extreme point.
@@ -51,7 +51,7 @@ class Quadratic(Game):
         return FarthestRule()
 
 
-class Guessing(Quadratic):
+class Guessing(Quadratic, built_in=True):
     """(x - y)^2, with x and y in [0, radius].
 
     Law: Beta(5m, 5(1 - m)), with the hidden mean m uniform on [0.1, 0.9].

@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from oco_gym.adversaries import Adversary
-from oco_gym.adversaries.rules.log_loss import LogisticRule
-from oco_gym.adversaries.rules.shrinkage import ResidualRule
-from oco_gym.compiled import Array
 from oco_gym.domains import Domain
 from oco_gym.draws import Draws
+from oco_gym.games.adversary import Adversary
 from oco_gym.games.base import Game
+from oco_gym.games.rules.log_loss import LogisticRule
+from oco_gym.games.rules.shrinkage import ResidualRule
 from oco_gym.losses import Constants, LogisticLoss, RegressionLoss
+from oco_gym.numerics.arrays import Array
 
 if TYPE_CHECKING:
     from oco_gym.data import Table
 
 
-class _Supervised(Game):
+class _Supervised(Game, built_in=True):
     """The hidden parameter is the true model. The signal is the features, at the largest label."""
 
     largest_label = 1.0
@@ -47,7 +47,7 @@ class _Supervised(Game):
         return np.concatenate([signals, labels], axis=-1)
 
 
-class Logistic(_Supervised):
+class Logistic(_Supervised, built_in=True):
     """ln(1 + exp(-y a.x)), with y = +-1.
 
     Law: a is random signs of norm 1; y = 1 with chance sigmoid(a.w), w a hidden extreme point.
@@ -80,7 +80,7 @@ class Logistic(_Supervised):
         return outcomes
 
 
-class Regression(_Supervised):
+class Regression(_Supervised, built_in=True):
     """(a.x - y)^2, with abs(y) at most the domain's largest norm.
 
     Law: a is random signs of norm 1; y = a.w + uniform noise, w halfway to a hidden extreme point.

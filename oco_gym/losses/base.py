@@ -4,23 +4,34 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from oco_gym.compiled import Array, as_rows, convert_results, row_dots
+from oco_gym._support.parts import Part, convert_results, drop_outdated
 from oco_gym.domains import Domain
-from oco_gym.hindsight import CertifiedHindsight, Hindsight, solve
 from oco_gym.losses.constants import Constants
+from oco_gym.numerics.arrays import Array, Scratch, all_finite, as_rows, row_dots
+from oco_gym.regret.hindsight import Accuracy, Hindsight
+from oco_gym.regret.solved import SolvedHindsight, solve
 
-__all__ = ["Constants", "Loss"]
+__all__ = ["CompiledLoss", "Constants", "Loss"]
+
+#: All that holds only for the `evaluate` that it was written for.
+_CLOSED_FORMS = (
+    *("is_linear", "strong_convexity", "constant_shift", "constants", "deviation", "signature"),
+    *("hindsight", "minimize", "total", "total_hessian", "compress"),
+)
 
 
-class Loss(ABC):
+class Loss(Part, ABC):
     """A family of convex losses on one domain. An *outcome*, a flat vector, picks a member.
 
     A subclass implements `evaluate`, and sets `labels` if an outcome is longer than a point. All
-    else has a general default, which a closed form may replace.
+    else has a general default, which a closed form may replace. A subclass that replaces
+    `evaluate` again does not inherit those.
 
     Attributes:
         labels: How many numbers an outcome has beyond `dim`.
@@ -42,8 +53,12 @@ class Loss(ABC):
     #: Optional: history -> fewer outcomes with the same `total`.
     compress: Callable[..., Array] | None = None
 
-    def __init_subclass__(cls) -> None:
-        convert_results(cls, "evaluate", "minimize", several=True)
+    def __init_subclass__(cls, built_in: bool = False) -> None:
+        super().__init_subclass__(built_in)
+        if not built_in:
+            convert_results(cls, "evaluate", "minimize", several=True)
+            drop_outdated(cls, Loss, _CLOSED_FORMS, ["evaluate"])
+            drop_outdated(cls, Loss, ["as_part"], ["evaluate", "minimize"])
 
     def __init__(self, domain: Domain) -> None:
         self.domain = domain
@@ -53,6 +68,11 @@ class Loss(ABC):
     def evaluate(self, x: Array, outcomes: Array) -> tuple[Array, Array]:
         """The losses (rows,) and gradients (rows, dim) at `x` (rows, dim)."""
 
+    @property
+    def as_part(self) -> Any:
+        # What the round calls.
+        return _NumpyLoss(self)
+
     def fault(self, outcomes: Array) -> str | None:
         """The rule that some of these outcomes break, if they are not of this family."""
         return None
@@ -61,13 +81,15 @@ class Loss(ABC):
         """The constants of each outcome's loss over the whole domain, as far as they are known."""
         return Constants()
 
-    def hindsight(self, games: int, horizon: int, tolerance: float | None = None) -> Hindsight:
+    def hindsight(
+        self, games: int, horizon: int, tolerance: float | Accuracy | None = None
+    ) -> Hindsight:
         """A tracker of the best fixed point for a batch of episodes."""
-        return CertifiedHindsight(self, games, horizon, tolerance)
+        return SolvedHindsight(self, games, Accuracy.of(horizon, tolerance))
 
     def minimize(self, outcomes: Array) -> tuple[Array, Array]:
         """Each outcome's own minimiser and least loss."""
-        return solve(self, outcomes[:, None], self.domain.centres(len(outcomes)))[:2]
+        return solve(self, outcomes[:, None], self.domain.centres(len(outcomes)))
 
     def total(self, x: Array, history: Array) -> tuple[Array, Array]:
         """The summed loss and gradient at `x` over `history` (games, rounds, width)."""
@@ -97,13 +119,42 @@ class Loss(ABC):
         return self.evaluate(self.domain.centres(len(outcomes)), outcomes)[1]
 
 
-def preceding(outcomes: Array, previous: Array | None) -> Array:
-    """The outcome before each of `outcomes`; zeros stand before the first round."""
-    first = np.zeros_like(outcomes[0]) if previous is None else previous
-    return np.concatenate([first[None], outcomes[:-1]])
+@dataclass
+class _NumpyLoss:
+    """A loss's methods in the form that the round calls: they write to arrays that it supplies."""
+
+    loss: Loss
+
+    def evaluate_into(self, x: Array, outcomes: Array, values: Array, gradients: Array) -> None:
+        values[...], gradients[...] = self.loss.evaluate(x, outcomes)
+        if not (all_finite(values) and all_finite(gradients)):
+            raise ValueError(f"{type(self.loss).__name__} gave a loss or gradient of NaN or inf")
+
+    def minima_into(self, outcomes: Array, points: Array, values: Array, scratch: Scratch) -> None:
+        points[...], values[...] = self.loss.minimize(outcomes)
 
 
-def lengths(vectors: Array) -> Array:
-    """Euclidean norms along the last axis."""
-    rows = as_rows(np.ascontiguousarray(vectors))
-    return np.sqrt(row_dots(rows, rows)).reshape(vectors.shape[:-1])
+class CompiledLoss(Loss, built_in=True):
+    """A loss with a composable that has the methods of `_NumpyLoss`."""
+
+    @abstractmethod
+    def _make_kernels(self) -> Any: ...
+
+    @cached_property
+    def _kernels(self) -> Any:
+        return self._make_kernels()
+
+    @property
+    def as_part(self) -> Any:
+        return self._kernels
+
+    def evaluate(self, x: Array, outcomes: Array) -> tuple[Array, Array]:
+        values, gradients = np.empty(len(x)), np.empty(x.shape)
+        self._kernels.evaluate_into(x, outcomes, values, gradients)
+        return values, gradients
+
+    def minimize(self, outcomes: Array) -> tuple[Array, Array]:
+        rows, dim = len(outcomes), self.domain.dim
+        points, values = np.empty((rows, dim)), np.empty(rows)
+        self._kernels.minima_into(outcomes, points, values, Scratch.of(rows, dim))
+        return points, values

@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from oco_gym import checks
+from oco_gym._support import checks
 
 #: Constants that bound from below; the others bound from above.
 LOWER_BOUNDS = ("beta", "loss_floor")
+#: Stands in for 0 in a constant that step sizes square and divide by.
+TINY = 1e-60
+_UNSEEN = {"beta": 1 / TINY, "loss_floor": 1 / TINY, "loss_ceiling": -1 / TINY}
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,11 @@ class Constants:
         """The values that are not None, by name."""
         return {name: value for name, value in vars(self).items() if value is not None}
 
+    def first_estimate(self, name: str) -> float:
+        # The value if it is known, and else an extreme one that any round replaces.
+        value = getattr(self, name)
+        return _UNSEEN.get(name, TINY) if value is None else float(value)
+
     def worst(self) -> Constants:
         """The floats that hold for all entries of these arrays."""
         return Constants(
@@ -62,10 +70,11 @@ class Constants:
 
     def broken_by(self, actual: Constants) -> str | None:
         """The name of a constant that the `actual` values exceed, if there is one."""
-        claimed = self.known()
-        for name, value in actual.worst().known().items():
+        claimed, found = self.known(), actual.worst().known()
+        losses = max((abs(found[name]) for name in found if name.startswith("loss")), default=0.0)
+        for name, value in found.items():
             if name in claimed:
                 excess = claimed[name] - value if name in LOWER_BOUNDS else value - claimed[name]
-                if excess > 1e-9 * abs(claimed[name]) + 1e-14:
+                if excess > 1e-9 * abs(claimed[name]) + 1e-14 * losses * name.startswith("loss"):
                     return name
         return None

@@ -1,36 +1,47 @@
 """Linear losses."""
 
 import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from oco_gym.compiled import Array, accumulate, as_rows, kernel, row_dots, squared_steps
-from oco_gym.hindsight import Hindsight
-from oco_gym.losses.base import Constants, Loss, lengths
+from oco_gym.losses.base import CompiledLoss, Constants
+from oco_gym.numerics.arrays import Array, Scratch, lengths, squared_steps
+from oco_gym.numerics.composition import composable
+from oco_gym.numerics.kernels import kernel
+from oco_gym.regret.closed_forms import SummedGradient
+from oco_gym.regret.hindsight import Accuracy, Hindsight
 
 
 @kernel
-def evaluate_rows(x: Array, outcomes: Array, values: Array, gradients: Array) -> None:
+def _evaluate(x: Array, outcomes: Array, values: Array, gradients: Array) -> None:
     for i in range(len(x)):
         total = 0.0
         for j in range(x.shape[1]):
             total += outcomes[i, j] * x[i, j]
+            gradients[i, j] = outcomes[i, j]
         values[i] = total
-    source, target = outcomes.ravel(), gradients.ravel()
-    for n in range(target.size):
-        target[n] = source[n]
 
 
-class LinearLoss(Loss):
+@composable
+class _LinearKernels(NamedTuple):
+    domain: Any
+
+    def evaluate_into(self, x: Array, outcomes: Array, values: Array, gradients: Array) -> None:
+        _evaluate(x, outcomes, values, gradients)
+
+    def minima_into(self, outcomes: Array, points: Array, values: Array, scratch: Scratch) -> None:
+        self.domain.minimize_into(outcomes, points, values)
+
+
+class LinearLoss(CompiledLoss, built_in=True):
     """z.x, for the outcome z."""
 
     is_linear = True
     constant_shift = True
 
-    def evaluate(self, x: Array, outcomes: Array) -> tuple[Array, Array]:
-        values, gradients = np.empty(len(x)), np.empty(x.shape)
-        evaluate_rows(x, outcomes, values, gradients)
-        return values, gradients
+    def _make_kernels(self) -> _LinearKernels:
+        return _LinearKernels(self.domain.as_part)
 
     def constants(self, outcomes: Array) -> Constants:
         return Constants(
@@ -42,11 +53,10 @@ class LinearLoss(Loss):
             loss_ceiling=-self.domain.linear_minimum(-outcomes),
         )
 
-    def hindsight(self, games: int, horizon: int, tolerance: float | None = None) -> Hindsight:
-        return _SummedGradient(self, games)
-
-    def minimize(self, outcomes: Array) -> tuple[Array, Array]:
-        return self.domain.minimize_linear(outcomes)
+    def hindsight(
+        self, games: int, horizon: int, tolerance: float | Accuracy | None = None
+    ) -> Hindsight:
+        return SummedGradient(self.domain.as_part, np.zeros((games, self.width)), np.zeros(games))
 
     def deviation(self, outcomes: Array, previous: Array | None) -> Array:
         previous = np.zeros_like(outcomes[0]) if previous is None else previous
@@ -70,7 +80,7 @@ def _squared_max_steps(path: Array, start: Array, out: Array) -> None:
             out[k, i] = largest * largest
 
 
-class ExpertsLoss(LinearLoss):
+class ExpertsLoss(LinearLoss, built_in=True):
     """z.x, with deviation measured in the maximum norm."""
 
     deviation_norm = math.inf
@@ -82,19 +92,3 @@ class ExpertsLoss(LinearLoss):
         out = np.empty(path.shape[:2])
         _squared_max_steps(path, start, out)
         return out
-
-
-class _SummedGradient(Hindsight):
-    def __init__(self, loss: Loss, games: int) -> None:
-        self._domain = loss.domain
-        self._sum = np.zeros((games, loss.width))
-
-    def extend(self, outcomes: Array) -> tuple[Array, Array]:
-        best = self._domain.linear_minimum(as_rows(accumulate(outcomes, self._sum)))
-        return best.reshape(outcomes.shape[:2]), np.zeros(outcomes.shape[:2])
-
-    def point(self) -> Array:
-        return self._domain.minimize_linear(self._sum)[0]
-
-    def total(self, x: Array) -> Array:
-        return row_dots(self._sum, x)

@@ -1,33 +1,41 @@
 """Logistic loss."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from oco_gym.compiled import Array, kernel
-from oco_gym.losses.base import Constants, lengths, preceding
-from oco_gym.losses.scored import ScoredLoss
+from oco_gym.losses.base import Constants
+from oco_gym.losses.scored import LogLoss
+from oco_gym.numerics.arrays import Array, lengths, preceding
+from oco_gym.numerics.composition import composable
 
 
-@kernel
-def _link(scores: Array, outcomes: Array, slopes: Array) -> None:
-    for i in range(len(scores)):
-        margin = outcomes[i, -1] * scores[i]
+@composable
+class _LogisticLink(NamedTuple):
+    floor: float = 0.0
+
+    def at_score(self, score: float, label: float) -> tuple[float, float]:
+        margin = label * score
         odds = math.exp(-abs(margin))
-        scores[i] = math.log1p(odds) + max(-margin, 0.0)
-        slopes[i] = -outcomes[i, -1] * (odds if margin > 0 else 1.0) / (1 + odds)
+        slope = -label * (odds if margin > 0 else 1.0) / (1 + odds)
+        return math.log1p(odds) + max(-margin, 0.0), slope
+
+    def curvature(self, slope: float) -> float:
+        return abs(slope) * (1 - abs(slope))
+
+    def steepness(self, slope: float) -> float:
+        return 1.0
+
+    def best_score(self, label: float, low: float, high: float) -> float:
+        return high if label > 0 else low
 
 
-class LogisticLoss(ScoredLoss):
+class LogisticLoss(LogLoss, built_in=True):
     """ln(1 + exp(-y a.x)), for the outcome (a, y) with y = +-1."""
 
     labels = 1
-
-    def link(self, scores: Array, outcomes: Array, slopes: Array) -> None:
-        _link(scores, outcomes, slopes)
-
-    def curvature(self, slopes: Array) -> Array:
-        return np.abs(slopes) * (1 - np.abs(slopes))
+    link = _LogisticLink()
 
     def fault(self, outcomes: Array) -> str | None:
         return None if (np.abs(outcomes[:, -1]) == 1).all() else "labels must be -1 or 1"
@@ -50,10 +58,6 @@ class LogisticLoss(ScoredLoss):
             loss_floor=np.logaddexp(0.0, -score),
             loss_ceiling=np.logaddexp(0.0, score),
         )
-
-    def minimize(self, outcomes: Array) -> tuple[Array, Array]:
-        points, scores = self.domain.minimize_linear(-self._signed(outcomes))
-        return points, np.logaddexp(0.0, scores)
 
     def deviation(self, outcomes: Array, previous: Array | None) -> Array:
         # The gradient is -z sigmoid(-z.x), and the sigmoid's slope is at most 1/4.

@@ -1,28 +1,37 @@
 """Negative log return."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from oco_gym.compiled import Array, kernel
-from oco_gym.losses.base import Constants, lengths, preceding
-from oco_gym.losses.scored import ScoredLoss
+from oco_gym.losses.base import Constants
+from oco_gym.losses.scored import LogLoss
+from oco_gym.numerics.arrays import Array, lengths, preceding
+from oco_gym.numerics.composition import composable
 
 
-@kernel
-def _link(scores: Array, outcomes: Array, slopes: Array) -> None:
-    for i in range(len(scores)):
-        scores[i], slopes[i] = -math.log(scores[i]), -1 / scores[i]
+@composable
+class _ReturnLink(NamedTuple):
+    floor: float = -math.inf
+
+    def at_score(self, score: float, label: float) -> tuple[float, float]:
+        return -math.log(score), -1 / score
+
+    def curvature(self, slope: float) -> float:
+        return slope * slope
+
+    def steepness(self, slope: float) -> float:
+        return -2 * slope
+
+    def best_score(self, label: float, low: float, high: float) -> float:
+        return high
 
 
-class PortfolioLoss(ScoredLoss):
+class PortfolioLoss(LogLoss, built_in=True):
     """-ln(v.x) on the simplex, for the positive price relatives v."""
 
-    def link(self, scores: Array, outcomes: Array, slopes: Array) -> None:
-        _link(scores, outcomes, slopes)
-
-    def curvature(self, slopes: Array) -> Array:
-        return slopes * slopes
+    link = _ReturnLink()
 
     def fault(self, outcomes: Array) -> str | None:
         return None if (outcomes > 0).all() else "price relatives must be above 0"
@@ -44,10 +53,6 @@ class PortfolioLoss(ScoredLoss):
             loss_floor=-np.log(high),
             loss_ceiling=-np.log(low),
         )
-
-    def minimize(self, outcomes: Array) -> tuple[Array, Array]:
-        points, scores = self.domain.minimize_linear(-outcomes)
-        return points, -np.log(-scores)
 
     def deviation(self, outcomes: Array, previous: Array | None) -> Array:
         # v/(v.x) - w/(w.x) = (v - w)/(v.x) - w (v - w).x/((v.x)(w.x)); w = 0 before round 1.

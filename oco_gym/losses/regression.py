@@ -1,29 +1,45 @@
 """Squared error of a linear prediction."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from oco_gym.compiled import Array, kernel
-from oco_gym.losses.base import Constants, lengths, preceding
+from oco_gym.losses.base import Constants
 from oco_gym.losses.scored import ScoredLoss
+from oco_gym.numerics.arrays import Array, lengths, preceding
+from oco_gym.numerics.composition import composable
+from oco_gym.regret.hindsight import Accuracy, Hindsight
+from oco_gym.regret.least_squares import LeastSquares
+from oco_gym.regret.solved import SolvedHindsight
 
 
-@kernel
-def _link(scores: Array, outcomes: Array, slopes: Array) -> None:
-    for i in range(len(scores)):
-        residual = scores[i] - outcomes[i, -1]
-        scores[i], slopes[i] = residual * residual, 2 * residual
+@composable
+class _SquareLink(NamedTuple):
+    floor: float = 0.0
+
+    def at_score(self, score: float, label: float) -> tuple[float, float]:
+        return (score - label) ** 2, 2 * (score - label)
+
+    def curvature(self, slope: float) -> float:
+        return 0 * slope + 2
+
+    def best_score(self, label: float, low: float, high: float) -> float:
+        return min(max(label, low), high)
 
 
-class RegressionLoss(ScoredLoss):
+class RegressionLoss(ScoredLoss, built_in=True):
     """(a.x - y)^2, for the outcome (a, y)."""
 
     labels = 1
+    link = _SquareLink()
 
-    def link(self, scores: Array, outcomes: Array, slopes: Array) -> None:
-        _link(scores, outcomes, slopes)
-
-    def curvature(self, slopes: Array) -> Array:
-        return np.full(slopes.shape, 2.0)
+    def hindsight(
+        self, games: int, horizon: int, tolerance: float | Accuracy | None = None
+    ) -> Hindsight:
+        accuracy = Accuracy.of(horizon, tolerance)
+        if self._factorises():
+            return LeastSquares(self.domain, games, accuracy)
+        return SolvedHindsight(self, games, accuracy, default_tolerance=0.0)
 
     def compress(self, history: Array) -> Array:
         """The triangular factor of the rows (a, y), which has the same sum of squares."""
@@ -48,15 +64,6 @@ class RegressionLoss(ScoredLoss):
             loss_floor=0.0,
             loss_ceiling=residual**2,
         )
-
-    def minimize(self, outcomes: Array) -> tuple[Array, Array]:
-        """Of the minimisers, the one between the points of least and largest score."""
-        features, targets = self.features(outcomes), outcomes[:, -1]
-        bottom, low = self.domain.minimize_linear(features)
-        top, minus_high = self.domain.minimize_linear(-features)
-        scores, span = np.minimum(np.maximum(targets, low), -minus_high), -minus_high - low
-        share = np.divide(scores - low, span, out=np.zeros_like(span), where=span > 0)
-        return bottom + share[:, None] * (top - bottom), (scores - targets) ** 2
 
     def deviation(self, outcomes: Array, previous: Array | None) -> Array:
         # The change at the centre, plus the radius times the norm of the change of Hessian.

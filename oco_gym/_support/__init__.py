@@ -1,0 +1,1 @@
+"""Private helpers: checks of options, late imports, and the base of every part."""

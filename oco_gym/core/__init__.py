@@ -1,0 +1,1 @@
+"""The engine behind every interface: the round, and what it reveals."""

@@ -1,0 +1,138 @@
+"""Observations: what has been revealed so far, scaled so that a coordinate is of order 1."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oco_gym.core.feedback import Feedback
+from oco_gym.numerics.arrays import Array, add_to, centre_rows, dot
+from oco_gym.numerics.composition import composable
+from oco_gym.numerics.kernels import helper, kernel
+from oco_gym.problem import OBSERVATION_BOUND, Problem
+from oco_gym.regret.hindsight import Accuracy
+
+Observation = NDArray[np.float32]
+_SCALES = "gradient_bound", "loss_floor", "loss_ceiling"
+_BOUND, _FLOOR, _CEILING = range(3)
+
+
+@composable
+class Observer(NamedTuple):
+    """Writes the "summary" or "history" observation of each game into `observation`.
+
+    Gradients are scaled by sqrt(dim)/G, and points, taken from the centre, by sqrt(dim)/radius.
+    Under bandit feedback the scaled loss times the scaled point stands in for the gradient, and
+    the scaled loss follows the point.
+
+    Attributes:
+        limit: The space's bound, if constants that are untrue could carry a value past it.
+        estimates: For each of the `scales`, whether it is the worst so far and not declared.
+    """
+
+    horizon: int
+    on_simplex: bool
+    history: bool
+    limit: float
+    point_scale: float
+    centre: Array
+    estimates: Any
+    scales: Array
+    signals: Array
+    summed: Array
+    observation: Observation
+
+    @kernel
+    def observe(self, t: int, feedback: Feedback) -> None:
+        out, summed, x, centre = self.observation, self.summed, feedback.x, self.centre[0]
+        (games, dim), full = summed.shape, feedback.is_full()
+        signals = feedback.gradient if full and not self.on_simplex else self.signals
+        if full and self.on_simplex:
+            centre_rows(feedback.gradient, signals)
+        points_at, one_round = 1 + (2 - self.history) * dim, 2 * dim + (not full)
+        for i in range(games if self.history else 0):
+            for n in range(out.shape[1] - 1, one_round, -1):
+                out[i, n] = out[i, n - one_round]
+        for i in range(0 if full else games):
+            out[i, points_at + dim] = loss = _centred(
+                feedback.loss[i], self.scales[i], self.estimates[0]
+            )
+            for j in range(dim):
+                signals[i, j] = loss * (x[i, j] - centre[j])
+        for i in range(games if full and self.estimates[0, _BOUND] else 0):
+            norm = math.sqrt(dot(signals[i], signals[i]))
+            self.scales[i, _BOUND] = max(self.scales[i, _BOUND], norm)
+        add_to(summed, signals)
+        progress, fade, root = t / self.horizon, 1 / math.sqrt(t), math.sqrt(dim)
+        for i in range(games):
+            row, scale = out[i], root / self.scales[i, _BOUND] if full else self.point_scale
+            row[0], latest, sums, points = progress, row[1:], row[1 + dim :], row[points_at:]
+            for j in range(dim):
+                latest[j] = scale * signals[i, j]
+            for j in range(0 if self.history else dim):
+                sums[j] = scale * fade * summed[i, j]
+            for j in range(dim):
+                points[j] = self.point_scale * (x[i, j] - centre[j])
+        flat = out.flat
+        for n in range(out.size if self.limit < math.inf else 0):
+            flat[n] = min(max(flat[n], -self.limit), self.limit)
+
+
+@composable
+class LeaderObserver(NamedTuple):
+    """Appends the best point so far to the summary."""
+
+    summary: Observer
+    hindsight: Any
+    leaders: Array
+    observation: Observation
+
+    def observe(self, t: int, feedback: Feedback) -> None:
+        self.summary.observe(t, feedback)
+        self.hindsight.follow(feedback.outcome, self.leaders)
+        _append(self.summary, self.leaders, self.observation)
+
+
+def make_observer(problem: Problem, games: int, clips: bool) -> Observer | LeaderObserver:
+    """The observer of the first `games` of a batch: all of them, or none if nobody will look."""
+    domain, known = problem.domain, problem.constants.known()
+    leads = problem.observation == "leader" and games > 0
+    observer = Observer(
+        problem.horizon,
+        domain.is_simplex,
+        problem.observation == "history",
+        OBSERVATION_BOUND if clips else math.inf,
+        math.sqrt(domain.dim) / domain.radius,
+        domain.centre[None],
+        np.array([[name not in known for name in _SCALES]]),
+        np.array([[problem.constants.first_estimate(name) for name in _SCALES]]).repeat(games, 0),
+        np.zeros((games, domain.dim)),
+        np.zeros((games, domain.dim)),
+        np.zeros((games, problem.observation_size - leads * domain.dim), np.float32),
+    )
+    if not leads:
+        return observer
+    leader = problem.loss.hindsight(games, problem.horizon, Accuracy.for_leader(problem.horizon))
+    observation = np.zeros((games, problem.observation_size), np.float32)
+    return LeaderObserver(observer, leader, domain.centres(games), observation)
+
+
+@helper
+def _centred(loss: float, scales: Array, estimates: Any) -> float:
+    """`loss` mapped from [floor, ceiling] to [-1, 1], or 0 while those are one."""
+    floor = scales[_FLOOR] = min(scales[_FLOOR], loss if estimates[_FLOOR] else math.inf)
+    ceiling = scales[_CEILING] = max(scales[_CEILING], loss if estimates[_CEILING] else -math.inf)
+    return (2 * loss - (floor + ceiling)) / (ceiling - floor) if ceiling > floor else 0.0
+
+
+@kernel
+def _append(summary: Observer, leaders: Array, out: Observation) -> None:
+    size = summary.observation.shape[1]
+    for i in range(len(out)):
+        for n in range(size):
+            out[i, n] = summary.observation[i, n]
+        for j in range(leaders.shape[1]):
+            out[i, size + j] = summary.point_scale * (leaders[i, j] - summary.centre[0, j])

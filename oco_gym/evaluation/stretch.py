@@ -1,0 +1,74 @@
+"""An agent's play of a block of rounds: in one compiled call, if its update is a kernel."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from oco_gym.agents import Batched, update_kernel
+from oco_gym.core.engine import Engine
+from oco_gym.core.round import Round
+from oco_gym.numerics.arrays import copy_into
+from oco_gym.numerics.composition import Runner, composable
+
+#: A shorter episode is over long before its stretch could be compiled.
+SHORTEST_COMPILED = 1000
+
+
+@composable
+class _Stretch(NamedTuple):
+    round: Round
+    update: Any
+    horizon: int
+
+    def run(self, t: int) -> tuple[int, int]:
+        """Play from round `t` to the end of its block, unless Python is needed before.
+
+        Returns:
+            The last round that was played, and the last that the agent learnt from.
+        """
+        rounds = len(self.round.metrics)
+        last = min(t + rounds - 1 - (t - 1) % rounds, self.horizon)
+        for now in range(t, last + 1):
+            copy_into(self.update.x, self.round.x)
+            if not self.round.run(now):
+                return now - 1, now - 1
+            if not self.update.absorb(now, self.round.feedback):
+                return now, now - 1
+        return last, last
+
+
+class Player:
+    """An agent that has been reset, at an engine."""
+
+    def __init__(self, agent: Any, engine: Engine) -> None:
+        self._agent, self._engine = agent, engine
+        self._revealed = engine.round.feedback.revealed().items()
+        self._stretch = self._compiled() if engine.horizon >= SHORTEST_COMPILED else None
+
+    def play_block(self) -> None:
+        """Play the engine's next block to its end."""
+        agent, engine = self._agent, self._engine
+        engine.open_block()
+        while engine.t < engine.block_end:
+            if self._stretch is not None:
+                played, agent.t = self._stretch(engine.t + 1)
+                engine.advance_to(played)
+                if agent.t < played:
+                    self._teach()
+                    self._stretch = self._compiled()
+                    continue
+                if played == engine.block_end:
+                    return
+            observation = engine.observation
+            engine.play(agent.act(observation.copy() if len(observation) else None))
+            self._teach()
+
+    def _teach(self) -> None:
+        feedback = Batched()
+        for name, array in self._revealed:
+            feedback[name] = array.copy()
+        self._agent.update(feedback)
+
+    def _compiled(self) -> Callable[[int], tuple[int, int]] | None:
+        engine = self._engine
+        stretch = Runner(_Stretch(engine.round, update_kernel(self._agent), engine.horizon))
+        return stretch.run if stretch.compiled else None

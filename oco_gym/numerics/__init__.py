@@ -1,0 +1,1 @@
+"""Compiled kernels and solvers. They know nothing of games."""

@@ -1,0 +1,1 @@
+"""The steps by which `Spec` turns options into parts and constants."""

@@ -1,0 +1,84 @@
+"""From the names and classes among an env's options to its game and adversary."""
+
+import inspect
+from typing import Any, NamedTuple
+
+from oco_gym._support import checks
+from oco_gym.domains import DOMAINS, Domain
+from oco_gym.games import Game
+from oco_gym.games.adversary import Adversary, Oblivious, Recording
+from oco_gym.losses import Loss
+from oco_gym.registration import ADVERSARIES, GAMES
+
+
+class UnknownOptionError(ValueError, TypeError):
+    """Also a TypeError in Python's own words, which is how TorchRL probes an env's options."""
+
+
+class Parts(NamedTuple):
+    """A game, and an adversary that is bound to it.
+
+    Attributes:
+        own_loss: Whether the loss is the game's, and not one given with `loss=`.
+    """
+
+    game: Game
+    adversary: Adversary
+    recording: Recording | None
+    own_loss: bool
+
+    @property
+    def foreign(self) -> bool:
+        """Whether the user wrote a part."""
+        parts = self.adversary, self.game, self.game.loss, self.game.domain
+        return not all(part.built_in for part in parts)
+
+    @property
+    def oblivious(self) -> bool:
+        return isinstance(self.adversary, Oblivious)
+
+
+def make_adversary(adversary: Any, options: dict[str, Any], env_options: list[str]) -> Adversary:
+    """The adversary with its `options`. An unknown one is refused with a list of all there are."""
+    cls = checks.part_class("adversary", adversary, Adversary, ADVERSARIES)
+    own = inspect.signature(cls).parameters if options else {}
+    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in own.values()):
+        for name in options:
+            if name not in own:
+                known = ", ".join([*env_options, *own])
+                raise UnknownOptionError(
+                    f"unknown option {name!r}; with {cls.__name__} there are: {known} "
+                    f"(unexpected keyword argument {name!r})"
+                )
+    return cls(**options)
+
+
+def assemble(
+    game: Any, adversary: Adversary, loss: Any, domain: Any, dim: Any, radius: float, horizon: Any
+) -> Parts:
+    """Build the game at the size asked for, or that of the adversary's data, and bind to it."""
+    game_class = checks.part_class("game", game, Game, GAMES)
+    loss_class = checks.part_class("loss", loss or game_class.loss_class, Loss, {})
+    default_dim, default_horizon = game_class.default_dim, 200
+    if recording := adversary.load_recording(game_class, loss_class.labels):
+        default_dim, default_horizon = recording.dim, recording.rounds
+        if dim not in (None, default_dim):
+            raise ValueError(f"dim is {dim!r}, but the data has {default_dim} coordinates")
+    dim = checks.whole("dim", default_dim if dim is None else dim, 1, checks.MAX_DIM)
+    horizon = default_horizon if horizon is None else horizon
+    horizon = checks.whole("horizon", horizon, 1, checks.MAX_HORIZON)
+    made: Game = game_class(_make_domain(game_class, domain, dim, radius))
+    if loss is not None:
+        made.loss = loss_class(made.domain)
+    return Parts(made, adversary.bind(made, horizon), recording, own_loss=loss is None)
+
+
+def _make_domain(game_class: type[Game], domain: Any, dim: int, radius: float) -> Domain:
+    allowed = {name: DOMAINS[name] for name in game_class.domains}
+    chosen = game_class.domains[0] if domain is None else domain
+    domain_class = checks.part_class(f"{game_class.__name__}'s domain", chosen, Domain, allowed)
+    if len(allowed) == 1 and not issubclass(domain_class, *allowed.values()):
+        raise ValueError(f"{game_class.__name__} is played on the {game_class.domains[0]} only")
+    if not 1e-30 <= checks.positive("radius", radius) <= 1e30:
+        raise ValueError(f"radius must be from 1e-30 to 1e30, got {radius!r}")
+    return game_class.make_domain(domain_class, dim, float(radius))

@@ -1,0 +1,1 @@
+"""What the player is compared with, and how hard its sequence was."""
