@@ -14,7 +14,7 @@ from oco_gym.draws import Draws, Keys
 from oco_gym.numerics.arrays import Array, as_points, as_rows
 from oco_gym.numerics.composition import Rows, Runner, select_rows
 from oco_gym.regret.hindsight import Accuracy
-from oco_gym.regret.ledger import Ledger
+from oco_gym.regret.ledger import DYNAMIC_REGRET, LOSS, REGRET, REGRET_GAP, REWARD, Ledger
 from oco_gym.regret.measures import Measures
 from oco_gym.spec import Spec
 
@@ -71,13 +71,9 @@ class Engine:
         self._action[...] = action
         if not self._runner.run(t):
             as_points(action, shape)  # raises
-        self.advance_to(t)
-
-    def advance_to(self, t: int) -> None:
-        """Take note that `round` has been run up to round `t` of the open block."""
         self.t = t
         if t == self.block_end:
-            self._close_block()
+            self.close_block()
 
     def open_block(self) -> None:
         """Get the adversary's outcomes for the coming rounds, as far as it knows them."""
@@ -89,6 +85,15 @@ class Engine:
             self.round.outcomes[: len(kept)] = kept
         self._block_start, self.block_end = self.t, rounds[-1]
         self._ledger.open(len(rounds))
+
+    def close_block(self) -> None:
+        """Account for a block whose last round has been played."""
+        self._ledger.settle(rounds := self.t - self._block_start)
+        self._measures.add(self.outcomes(), self.round.points[:rounds])
+        if (gap := self._ledger.hindsight.shortfall()) and not self._warned:
+            self._warned = True
+            message = f"the solver fell short: regret is certain only to within {gap:.3g}"
+            warnings.warn(message, RuntimeWarning, stacklevel=2)
 
     def outcomes(self) -> Array:
         """The outcomes played in the present block (rounds, games, width), until the next."""
@@ -102,16 +107,20 @@ class Engine:
 
     def reward_and_info(self) -> tuple[Any, dict[str, Any]]:
         """What a step returns of the last round. The caller may keep or overwrite it."""
-        metrics = self.metrics()
-        reward, loss, regret, dynamic_regret, gap, _ = (
-            metrics.tolist() if self._single else metrics.copy()
-        )
-        info = {"loss": loss, "regret": regret, "dynamic_regret": dynamic_regret, "regret_gap": gap}
+        self._ledger.settle(rounds := self.t - self._block_start)
+        metrics = self._metrics[rounds - 1]
+        metrics = metrics.tolist() if self._single else metrics.copy()
+        info = {
+            "loss": metrics[LOSS],
+            "regret": metrics[REGRET],
+            "dynamic_regret": metrics[DYNAMIC_REGRET],
+            "regret_gap": metrics[REGRET_GAP],
+        }
         for name, vector in self._vectors:
             info[name] = vector.copy()
         if self.t == self.horizon and self.round.feedback.is_full():
             info |= split_rows(self.report())[0] if self._single else self.report()
-        return reward, info
+        return metrics[REWARD], info
 
     def report(self) -> dict[str, Array]:
         """The measures of the whole episode after its last round, with a row a game."""
@@ -119,9 +128,11 @@ class Engine:
         report = {"comparator": ledger.hindsight.point()} | self._measures.report()
         report["path_length"] = ledger.path_length()
         if (optimum := self._started.optimum) is not None:
-            shape = self._started.games, self._started.dim
-            optimum = np.broadcast_to(np.asarray(optimum, np.float64), shape)[self._kept]
-            report["pseudo_regret"] = ledger.total_loss() - ledger.hindsight.total(optimum)
+            points = np.empty((self._started.games, self._started.dim))
+            points[...] = optimum
+            report["pseudo_regret"] = ledger.total_loss() - ledger.hindsight.total(
+                points[self._kept]
+            )
         return report
 
     def keep(self, rows: Rows) -> None:
@@ -129,14 +140,6 @@ class Engine:
         self._measures = select_rows(self._measures, rows)
         self._ledger.keep(rows)
         self._assemble(self._kept[rows], select_rows(self.round.observer, rows))
-
-    def _close_block(self) -> None:
-        self._ledger.settle(rounds := self.t - self._block_start)
-        self._measures.add(self.outcomes(), self.round.points[:rounds])
-        if (gap := self._ledger.hindsight.shortfall()) and not self._warned:
-            self._warned = True
-            message = f"the solver fell short: regret is certain only to within {gap:.3g}"
-            warnings.warn(message, RuntimeWarning, stacklevel=2)
 
     def _assemble(self, kept: Rows, observer: Any) -> None:
         problem, games = self.spec.problem, len(kept)

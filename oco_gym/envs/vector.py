@@ -170,6 +170,8 @@ class OCOVectorEnv(VectorEnv):
         return observations, rewards, terminated, truncated, info
 
     def _observations(self) -> Observation:
+        if len(self._cohorts) == 1:
+            return self._cohorts[0].engine.observation.copy()
         observations = np.empty((self.num_envs, self.problem.observation_size), np.float32)
         for cohort in self._cohorts:
             observations[cohort.places] = cohort.engine.observation[cohort.rows]

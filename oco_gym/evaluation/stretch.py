@@ -50,14 +50,14 @@ class Player:
         engine.open_block()
         while engine.t < engine.block_end:
             if self._stretch is not None:
-                played, agent.t = self._stretch(engine.t + 1)
-                engine.advance_to(played)
-                if agent.t < played:
+                engine.t, agent.t = self._stretch(engine.t + 1)
+                if declined := agent.t < engine.t:
                     self._teach()
                     self._stretch = self._compiled()
+                if engine.t == engine.block_end:
+                    return engine.close_block()
+                if declined:
                     continue
-                if played == engine.block_end:
-                    return
             observation = engine.observation
             engine.play(agent.act(observation.copy() if len(observation) else None))
             self._teach()
