@@ -56,7 +56,8 @@ def update_kernel(agent: Any) -> Any:
     `absorb` returns False it has changed nothing: the caller gives the round to `update`, and asks
     for the kernel again. The caller also keeps `agent.t` at the number of rounds absorbed.
     """
-    return agent.update_kernel() if hasattr(agent, "update_kernel") else None
+    # Asked of the class, since a wrapper may pass unknown attributes on to the learner inside.
+    return agent.update_kernel() if hasattr(type(agent), "update_kernel") else None
 
 
 class PolicyAgent:

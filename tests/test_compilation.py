@@ -89,6 +89,27 @@ def test_a_subclass_of_a_compiled_learner_plays_its_own_update():
     assert frozen.regret.tolist() == still.regret.tolist()
 
 
+def test_a_wrapped_or_patched_learner_is_not_bypassed():
+    class Still:
+        def __init__(self):
+            self.inner = b.OGD()
+
+        def act(self, observation):
+            return self.inner.domain.centres(2)
+
+        def __getattr__(self, name):
+            return getattr(self.inner, name)
+
+    wrapper, patched = Still(), b.OGD()
+    wrapper.reset, wrapper.update = wrapper.inner.reset, wrapper.inner.update
+    patched.learn = lambda feedback: None
+    still, *others = (
+        oco_gym.evaluate(agent, "OCO/Experts-Switching-v0", 2, horizon=1100).regret.tolist()
+        for agent in (b.Constant(), wrapper, patched)
+    )
+    assert others == [still, still]
+
+
 def test_a_stretch_stops_at_a_point_that_is_not_finite():
     data = np.full((1100, 2), 1e150)
     with pytest.raises(ValueError, match="NaN or inf"):

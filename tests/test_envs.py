@@ -193,7 +193,7 @@ def test_a_partial_reset_leaves_its_options_and_can_seed():
 )
 def test_games_play_on_alike_when_their_neighbours_are_dropped(env_id, options, monkeypatch):
     monkeypatch.setattr("oco_gym.envs.vector._PARTIAL_BLOCK", 2)
-    monkeypatch.setattr("oco_gym.games.adversary.block_length", lambda games, width: 3)
+    monkeypatch.setattr("oco_gym.envs.vector.usual_block_length", lambda games, width: 3)
     ours = gym.make_vec(env_id, 12, horizon=9, **options)
     theirs = SyncVectorEnv([lambda: gym.make(env_id, horizon=9, **options)] * 12)
     rng, dropped = np.random.default_rng(0), False

@@ -140,6 +140,86 @@ def test_a_loss_that_gives_nan_is_named():
     assert env.step(np.zeros(5))[1] == pytest.approx(-np.log(2))
 
 
+@pytest.mark.parametrize("adversary", ["Stochastic", "Adaptive"])
+@pytest.mark.parametrize("failing_call", [1, 2, 9])
+def test_a_round_that_was_cut_short_never_yields_numbers(adversary, failing_call):
+    calls = []
+
+    class Interrupted(Logistic):
+        def evaluate(self, x, outcomes):
+            calls.append(None)
+            if len(calls) == failing_call:
+                raise KeyboardInterrupt
+            return super().evaluate(x, outcomes)
+
+    env = gym.make(f"OCO/Logistic-{adversary}-v0", loss=Interrupted, horizon=9)
+    env.reset(seed=0)
+    with pytest.raises(KeyboardInterrupt):
+        [env.step(np.zeros(5)) for _ in range(9)]
+    if (adversary, failing_call) != ("Stochastic", 1):  # there, nothing had changed yet
+        with pytest.raises(gym.error.ResetNeeded, match="cut a round short"):
+            env.step(np.zeros(5))
+        env.reset(seed=0)
+    regret = [env.step(np.zeros(5))[4]["regret"] for _ in range(9)]
+    expected = play(f"OCO/Logistic-{adversary}-v0", b.Constant(), horizon=9)["regret"]
+    assert regret == pytest.approx(expected, abs=2e-3)
+
+
+def test_an_adversary_gets_the_blocks_that_it_asks_for(register):
+    class Epochs(oco_gym.Oblivious):
+        def block(self, t):
+            return range(t, min(2 * t, self.horizon + 1))
+
+        def outcomes(self, rounds):
+            return np.full((len(rounds), self.games, self.dim), 1 / rounds.start)
+
+    outcomes = play(register(adversary=Epochs), horizon=1100, dim=1)["outcome"][:, 0]
+    assert_same(outcomes, 0.5 ** np.floor(np.log2(np.arange(1, 1101))))
+
+
+def test_a_loss_may_bring_its_own_tracker():
+    class Sums:
+        def __init__(self, games):
+            self.sum = np.zeros((games, 5))
+
+        def extend(self, outcomes):
+            sums = self.sum + outcomes.cumsum(axis=0)
+            self.sum = sums[-1]
+            return -np.linalg.norm(sums, axis=2), np.zeros(outcomes.shape[:2])
+
+        def point(self):
+            return -self.sum / np.linalg.norm(self.sum, axis=1, keepdims=True)
+
+        def total(self, x):
+            return (self.sum * x).sum(axis=1)
+
+    class Dot(oco_gym.Loss):
+        def evaluate(self, x, outcomes):
+            return (x * outcomes).sum(axis=1), outcomes
+
+        def hindsight(self, games, horizon, tolerance=None):
+            assert tolerance is None or tolerance > 0
+            return Sums(games)
+
+    def last_regrets(**options):
+        envs = gym.make_vec("OCO/Linear-Stochastic-v0", 8, horizon=30, **options)
+        envs.reset(seed=0)
+        for half in (np.arange(8) < 6, np.arange(8) < 3):
+            envs.reset(options={"reset_mask": half})
+        return [envs.step(np.ones((8, 5))) for _ in range(30)][-1][4]["regret"]
+
+    assert last_regrets(loss=Dot, observation="leader") == pytest.approx(last_regrets())
+
+
+def test_a_part_passes_its_subclasses_on_to_a_mixin():
+    class Tagged:
+        def __init_subclass__(cls, tag=None):
+            cls.tag = tag
+
+    for base in (oco_gym.Adversary, oco_gym.Loss, oco_gym.Domain, oco_gym.Game):
+        assert type("Own", (base, Tagged), {}, tag="x").tag == "x"
+
+
 def test_the_contracts_reject_broken_parts(register):
     class Rescaling(domains.Box):
         def project(self, points):

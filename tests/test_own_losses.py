@@ -142,6 +142,18 @@ def test_a_subclass_that_changes_the_loss_inherits_no_closed_form(game, base):
         assert not loss(domains.Simplex(5)).constants(plain["outcome"]).known()
 
 
+def test_a_game_whose_loss_was_changed_claims_nothing_of_the_old_one():
+    from oco_gym.games.linear import Linear
+
+    class Tenfold(losses.LinearLoss):
+        def evaluate(self, x, outcomes):
+            return tuple(10 * part for part in super().evaluate(x, outcomes))
+
+    game = type("Steep", (Linear,), {"loss_class": Tenfold})
+    result = oco_gym.evaluate(b.OGD(), "OCO/Linear-Stochastic-v0", 2, game=game, horizon=20)
+    assert (result.bound, result.pseudo_regret, result.constants) == (None, None, "past")
+
+
 def test_a_subclass_that_leaves_the_loss_alone_keeps_them():
     named = type("Named", (losses.LinearLoss,), {})
     ours, theirs = (play("OCO/Linear-Gradual-v0", horizon=9, loss=c) for c in (None, named))

@@ -9,12 +9,14 @@ from support import (
     DOMAINS,
     GAME_DOMAINS,
     SOLVED,
+    constraints,
     data_file,
     least_total,
     losses,
     needs,
     options_for,
     play,
+    solved,
 )
 
 import baselines
@@ -112,17 +114,17 @@ def test_only_rounds_that_are_shown_are_solved(monkeypatch):
     needs("stable_baselines3")
     from oco_gym.sb3 import make_vec_env
 
-    solved, extend = [], newton._extend
+    counts, extend = [], newton._extend
 
     def spy(*arguments):
-        last = extend(*arguments)
-        solved.append(np.isfinite(arguments[-2]).sum())
-        return last
+        short = extend(*arguments)
+        counts.append(np.isfinite(arguments[-2]).sum())
+        return short
 
     def count(play):
-        solved.clear()
+        counts.clear()
         play()
-        return sum(solved)
+        return sum(counts)
 
     def train(**options):
         env = make_vec_env("OCO/Logistic-Stochastic-v0", 1, horizon=30, **options)
@@ -215,6 +217,38 @@ def test_a_raw_timestamp_among_the_features_is_certified(game, domain):
     data = np.c_[1.7e9 + 60 * np.arange(30), np.ones(30), sample(game, 2)]
     run = play(f"OCO/{game}-Replay-v0", baselines.Constant(), data=data, domain=domain)
     assert run["regret_gap"].max() <= (1e-6 if game == "Regression" else 1e-3)
+
+
+@given(st.integers(0, 10**6), st.sampled_from(["copies", "rare signs"]))
+def test_many_columns_that_coincide(seed, kind):
+    rng = np.random.default_rng(seed)
+    features = rng.choice([-1.0, 1.0], (60, 30), p=[0.97, 0.03])
+    if kind == "copies":
+        features = rng.normal(size=(60, 2))[:, np.arange(30) % 2]
+    y = rng.normal(size=60)
+    run = play(
+        "OCO/Regression-Replay-v0", baselines.Constant(), data=np.c_[features, y], radius=1e6
+    )
+    for t in (20, 60):
+        fit = features[:t] @ np.linalg.lstsq(features[:t], y[:t])[0]
+        assert run["regret"][t - 1] == pytest.approx(fit @ fit, abs=1e-8)
+
+
+@pytest.mark.parametrize("unit", [1e5, 1e9])
+@pytest.mark.parametrize("seed", range(4))
+def test_logistic_scores_so_large_that_the_loss_is_a_hinge(unit, seed):
+    import cvxpy as cp
+
+    rng, u = np.random.default_rng(seed), cp.Variable(5)
+    features, labels = rng.normal(size=(40, 5)), rng.choice([-1.0, 1.0], 40)
+    data = np.c_[unit * features, labels]
+    run = play("OCO/Logistic-Replay-v0", baselines.Constant(), data=data, domain="simplex")
+    best = run["loss"].cumsum() - run["regret"]
+    assert (run["regret_gap"] <= np.maximum(1e-3, 1e-11 * best)).all()
+    for t in (7, 17, 40):
+        hinge = cp.sum(cp.pos(-(labels[:t, None] * features[:t]) @ u))
+        least = unit * solved(hinge, constraints("simplex", u))
+        assert best[t - 1] == pytest.approx(least, abs=t * np.log(2))
 
 
 def test_a_solver_that_falls_short_says_so():

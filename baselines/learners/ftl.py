@@ -37,7 +37,7 @@ class FTL(KernelLearner, built_in=True):
 
     def start(self) -> None:
         games, horizon = self.problem.games, self.problem.horizon
-        leader = self.problem.loss.hindsight(games, horizon, Accuracy.for_leader(horizon))
+        leader = self.problem.loss.make_tracker(games, Accuracy.for_leader(horizon))
         self.rule = _Following(leader, self.domain.as_part, np.zeros(games))
 
     def regret_bound(self, summary: Feedback) -> Bound:

@@ -26,8 +26,9 @@ class KernelLearner(Learner, Part):
 
     def update_kernel(self) -> Any:
         """The update for `oco_gym.agents.update_kernel`."""
+        replaced = not self.built_in or vars(self).keys() & {"act", "update", "learn"}
         watch = self._running.watch()
-        return _Update(self.rule, watch, self.x, self.eta) if self.built_in and watch else None
+        return None if replaced or watch is None else _Update(self.rule, watch, self.x, self.eta)
 
 
 @composable

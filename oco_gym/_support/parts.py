@@ -17,7 +17,8 @@ class Part:
 
     built_in: ClassVar[bool] = False
 
-    def __init_subclass__(cls, built_in: bool = False) -> None:
+    def __init_subclass__(cls, built_in: bool = False, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
         cls.built_in = built_in
 
 

@@ -9,7 +9,7 @@ class Stochastic(Oblivious, built_in=True):
 
     def start(self) -> None:
         self._hidden = self.game.hidden(self.random, "hidden")
-        if type(self.game.loss) is self.game.loss_class:
+        if self.game.has_own_loss():
             self.optimum = self.game.optimum(self._hidden)
 
     def outcomes(self, rounds: range) -> Array:

@@ -11,6 +11,7 @@ from oco_gym.core.observations import make_observer
 from oco_gym.core.round import Planned, Reacting, Round
 from oco_gym.core.vetting import Vetted
 from oco_gym.draws import Draws, Keys
+from oco_gym.games.adversary import usual_block_length
 from oco_gym.numerics.arrays import Array, as_points, as_rows
 from oco_gym.numerics.composition import Rows, Runner, select_rows
 from oco_gym.regret.hindsight import Accuracy
@@ -30,7 +31,7 @@ class Engine:
         observed: Whether to build observations.
         single: Whether there is one game, and what goes in and out lacks the axis of games.
         shown: How many evenly spaced rounds' regret will be read; all by default.
-        longest_block: The most rounds to draw ahead.
+        block_length: The rounds to draw ahead, in place of the usual number.
 
     Attributes:
         t: The rounds played.
@@ -45,16 +46,17 @@ class Engine:
         observed: bool = True,
         single: bool = False,
         shown: int | None = None,
-        longest_block: int = 1 << 30,
+        block_length: int | None = None,
     ) -> None:
         problem, games = spec.batched(len(keys)), len(keys)
         self.spec, self.horizon, self.t, self._single = spec, problem.horizon, 0, single
         accuracy = Accuracy(self.horizon, shown or self.horizon, spec.tolerance or 0.0)
-        hindsight = problem.loss.hindsight(games, self.horizon, accuracy)
+        hindsight = problem.loss.make_tracker(games, accuracy)
         self._started = started = spec.adversary.started(Draws(keys))
         self._adversary = Vetted(started, spec) if spec.foreign or spec.verifies else started
         self._reaction = self._adversary.reaction()
-        length, self.block_end = min(len(started.block(1)), longest_block), 0
+        length = min(block_length or usual_block_length(games, problem.loss.width), self.horizon)
+        self.block_end = 0
         self._measures, self._warned = Measures(problem.loss, games), False
         clips = spec.foreign or spec.constants_from != "game"
         reacting = self._reaction is not None
@@ -69,7 +71,13 @@ class Engine:
         if t > self.block_end:
             self.open_block()
         self._action[...] = action
-        if not self._runner.run(t):
+        try:
+            played = self._runner.run(t)
+        except BaseException:
+            if self._reaction is not None:  # the adversary cannot take its answer back
+                self._ledger.abandon()
+            raise
+        if not played:
             as_points(action, shape)  # raises
         self.t = t
         if t == self.block_end:
@@ -89,7 +97,11 @@ class Engine:
     def close_block(self) -> None:
         """Account for a block whose last round has been played."""
         self._ledger.settle(rounds := self.t - self._block_start)
-        self._measures.add(self.outcomes(), self.round.points[:rounds])
+        try:
+            self._measures.add(self.outcomes(), self.round.points[:rounds])
+        except BaseException:
+            self._ledger.abandon()
+            raise
         if (gap := self._ledger.hindsight.shortfall()) and not self._warned:
             self._warned = True
             message = f"the solver fell short: regret is certain only to within {gap:.3g}"

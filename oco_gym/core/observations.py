@@ -115,7 +115,7 @@ def make_observer(problem: Problem, games: int, clips: bool) -> Observer | Leade
     )
     if not leads:
         return observer
-    leader = problem.loss.hindsight(games, problem.horizon, Accuracy.for_leader(problem.horizon))
+    leader = problem.loss.make_tracker(games, Accuracy.for_leader(problem.horizon))
     observation = np.zeros((games, problem.observation_size), np.float32)
     return LeaderObserver(observer, leader, domain.centres(games), observation)
 

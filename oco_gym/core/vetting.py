@@ -16,6 +16,7 @@ class Vetted(Adversary, built_in=True):
     def __init__(self, adversary: Adversary, spec: Spec) -> None:
         self._adversary, self._spec = adversary, spec
         self.games, self.game = adversary.games, adversary.game
+        self._ahead = np.empty(0)
 
     def respond(self, t: int, x: Array) -> Array:
         return self._checked(self._adversary.respond(t, x.copy()))
@@ -23,7 +24,14 @@ class Vetted(Adversary, built_in=True):
     def outcomes_ahead(self, rounds: range) -> Array | None:
         if not isinstance(self._adversary, Oblivious):
             return None
-        return self._checked(self._adversary.outcomes(rounds), len(rounds))
+        own_blocks = type(self._adversary).block is not Adversary.block
+        while len(self._ahead) < len(rounds):
+            drawn = self._adversary.block(rounds[len(self._ahead)]) if own_blocks else rounds
+            outcomes = self._checked(self._adversary.outcomes(drawn), len(drawn))
+            self._ahead = np.concatenate([self._ahead, outcomes]) if len(self._ahead) else outcomes
+        outcomes, rest = self._ahead[: len(rounds)], self._ahead[len(rounds) :]
+        self._ahead = rest if len(rest) else np.empty(0)
+        return outcomes
 
     def reaction(self) -> tuple[Rows, Any] | None:
         return None if isinstance(self._adversary, Oblivious) else super().reaction()

@@ -38,8 +38,8 @@ class Domain(Part, ABC):
 
     is_simplex = False
 
-    def __init_subclass__(cls, built_in: bool = False) -> None:
-        super().__init_subclass__(built_in)
+    def __init_subclass__(cls, built_in: bool = False, **keywords: Any) -> None:
+        super().__init_subclass__(built_in, **keywords)
         if not built_in:
             convert_results(cls, "project", "linear_minimizer")
             drop_outdated(cls, Domain, _DERIVED, ["project", "linear_minimizer"])

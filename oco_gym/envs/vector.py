@@ -15,7 +15,7 @@ from oco_gym.core.engine import Engine
 from oco_gym.core.observations import Observation
 from oco_gym.envs import episodes
 from oco_gym.envs.rendering import frame
-from oco_gym.games.adversary import block_length
+from oco_gym.games.adversary import usual_block_length
 from oco_gym.numerics.arrays import Array, as_points
 from oco_gym.numerics.composition import Rows
 from oco_gym.spec import Spec
@@ -186,10 +186,10 @@ class OCOVectorEnv(VectorEnv):
             info[f"_{name}"][cohort.places] = True
 
     def _restart(self, places: Rows) -> None:
-        length = block_length(self.num_envs, self.problem.loss.width)
+        length = usual_block_length(self.num_envs, self.problem.loss.width)
         length = length if len(places) == self.num_envs else min(length, _PARTIAL_BLOCK)
         keys = self._keys.next(places)
-        engine = episodes.start(self._spec, keys, self.render_mode, longest_block=length)
+        engine = episodes.start(self._spec, keys, self.render_mode, block_length=length)
         staying = np.ones(self.num_envs, dtype=bool)
         staying[places] = False
         for cohort in self._cohorts:

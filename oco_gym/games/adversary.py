@@ -29,7 +29,7 @@ class Recording(NamedTuple):
     repeats: bool
 
 
-def block_length(games: int, width: int) -> int:
+def usual_block_length(games: int, width: int) -> int:
     """Rounds to take at a time: many, to spread a call's cost, but few enough for the cache."""
     return min(max(131072 // (games * (width + 4)), 1), 512)
 
@@ -75,7 +75,7 @@ class Adversary(Part, ABC):
 
     def block(self, t: int) -> range:
         """The rounds from `t` on that are worth drawing at once."""
-        length = block_length(self.games, self.game.loss.width)
+        length = usual_block_length(self.games, self.game.loss.width)
         return range(t, min(t + length, self.horizon + 1))
 
     def started(self, random: Draws) -> Self:

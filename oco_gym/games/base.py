@@ -69,6 +69,14 @@ class Game(Part, ABC):
     def adaptive_rule(self) -> Any:
         """The `Adversary` that forces regret on every player."""
 
+    def has_own_loss(self) -> bool:
+        # Whether `loss` is the one that `constants` and `optimum` were written for.
+        author = next(cls for cls in type(self).__mro__ if "constants" in vars(cls))
+        written_for = getattr(author, "loss_class", self.loss_class)
+        return (
+            type(self.loss) is self.loss_class and self.loss_class.evaluate is written_for.evaluate
+        )
+
     def outcomes(self, signals: Array) -> Array:
         """The outcomes for signals shaped (..., dim)."""
         return signals

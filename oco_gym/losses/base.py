@@ -14,7 +14,7 @@ from oco_gym._support.parts import Part, convert_results, drop_outdated
 from oco_gym.domains import Domain
 from oco_gym.losses.constants import Constants
 from oco_gym.numerics.arrays import Array, Scratch, all_finite, as_rows, row_dots
-from oco_gym.regret.hindsight import Accuracy, Hindsight
+from oco_gym.regret.hindsight import Accuracy, ForeignHindsight, Hindsight
 from oco_gym.regret.solved import SolvedHindsight, solve
 
 __all__ = ["CompiledLoss", "Constants", "Loss"]
@@ -22,7 +22,7 @@ __all__ = ["CompiledLoss", "Constants", "Loss"]
 #: All that holds only for the `evaluate` that it was written for.
 _CLOSED_FORMS = (
     *("is_linear", "strong_convexity", "constant_shift", "constants", "deviation", "signature"),
-    *("hindsight", "minimize", "total", "total_hessian", "compress"),
+    *("hindsight", "_comparator", "minimize", "total", "total_hessian", "compress"),
 )
 
 
@@ -53,8 +53,8 @@ class Loss(Part, ABC):
     #: Optional: history -> fewer outcomes with the same `total`.
     compress: Callable[..., Array] | None = None
 
-    def __init_subclass__(cls, built_in: bool = False) -> None:
-        super().__init_subclass__(built_in)
+    def __init_subclass__(cls, built_in: bool = False, **keywords: Any) -> None:
+        super().__init_subclass__(built_in, **keywords)
         if not built_in:
             convert_results(cls, "evaluate", "minimize", several=True)
             drop_outdated(cls, Loss, _CLOSED_FORMS, ["evaluate"])
@@ -81,11 +81,19 @@ class Loss(Part, ABC):
         """The constants of each outcome's loss over the whole domain, as far as they are known."""
         return Constants()
 
-    def hindsight(
-        self, games: int, horizon: int, tolerance: float | Accuracy | None = None
-    ) -> Hindsight:
+    def hindsight(self, games: int, horizon: int, tolerance: float | None = None) -> Hindsight:
         """A tracker of the best fixed point for a batch of episodes."""
-        return SolvedHindsight(self, games, Accuracy.of(horizon, tolerance))
+        return self._comparator(games, Accuracy(int(horizon), int(horizon), float(tolerance or 0)))
+
+    def make_tracker(self, games: int, accuracy: Accuracy) -> Hindsight:
+        # `hindsight` for the engine, which can say more of what it needs.
+        if type(self).hindsight is Loss.hindsight:
+            return self._comparator(games, accuracy)
+        tolerance = accuracy.tolerance or (1e-6 if accuracy.leader else None)
+        return ForeignHindsight(self.hindsight(games, accuracy.horizon, tolerance), games)
+
+    def _comparator(self, games: int, accuracy: Accuracy) -> Hindsight:
+        return SolvedHindsight(self, games, accuracy)
 
     def minimize(self, outcomes: Array) -> tuple[Array, Array]:
         """Each outcome's own minimiser and least loss."""

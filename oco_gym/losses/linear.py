@@ -53,9 +53,7 @@ class LinearLoss(CompiledLoss, built_in=True):
             loss_ceiling=-self.domain.linear_minimum(-outcomes),
         )
 
-    def hindsight(
-        self, games: int, horizon: int, tolerance: float | Accuracy | None = None
-    ) -> Hindsight:
+    def _comparator(self, games: int, accuracy: Accuracy) -> Hindsight:
         return SummedGradient(self.domain.as_part, np.zeros((games, self.width)), np.zeros(games))
 
     def deviation(self, outcomes: Array, previous: Array | None) -> Array:

@@ -58,9 +58,7 @@ class QuadraticLoss(CompiledLoss, built_in=True):
             loss_ceiling=squared_distance,
         )
 
-    def hindsight(
-        self, games: int, horizon: int, tolerance: float | Accuracy | None = None
-    ) -> Hindsight:
+    def _comparator(self, games: int, accuracy: Accuracy) -> Hindsight:
         mean, scatter = np.zeros((games, self.width)), np.zeros(games)
         return RunningMean(self.domain.as_part, mean, scatter, np.zeros(1, np.intp))
 

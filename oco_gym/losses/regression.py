@@ -33,10 +33,7 @@ class RegressionLoss(ScoredLoss, built_in=True):
     labels = 1
     link = _SquareLink()
 
-    def hindsight(
-        self, games: int, horizon: int, tolerance: float | Accuracy | None = None
-    ) -> Hindsight:
-        accuracy = Accuracy.of(horizon, tolerance)
+    def _comparator(self, games: int, accuracy: Accuracy) -> Hindsight:
         if self._factorises():
             return LeastSquares(self.domain, games, accuracy)
         return SolvedHindsight(self, games, accuracy, default_tolerance=0.0)

@@ -128,10 +128,7 @@ class LogLoss(ScoredLoss, built_in=True):
     what it was.
     """
 
-    def hindsight(
-        self, games: int, horizon: int, tolerance: float | Accuracy | None = None
-    ) -> Hindsight:
-        accuracy = Accuracy.of(horizon, tolerance)
+    def _comparator(self, games: int, accuracy: Accuracy) -> Hindsight:
         if self._factorises():
             return AnchoredNewton(self, self.link, games, accuracy)
         return SolvedHindsight(self, games, accuracy, TOLERANCE)

@@ -63,7 +63,7 @@ class Cuts(RowState):
             closing = gap < 0.99 * narrowest[going]
             narrowest[going[closing]] = gap[closing]
             idle[going] = np.where(closing, 0, idle[going] + 1)
-            stay = (gap > objective.goal(upper[going])) & (idle[going] < self.values.shape[1])
+            stay = (gap > objective.goal(upper[going])) & (idle[going] < 4 * self.values.shape[1])
             if not stay.any():
                 break
             if not stay.all():

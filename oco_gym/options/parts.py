@@ -19,7 +19,7 @@ class Parts(NamedTuple):
     """A game, and an adversary that is bound to it.
 
     Attributes:
-        own_loss: Whether the loss is the game's, and not one given with `loss=`.
+        own_loss: Whether the loss is the one that the game's constants are for.
     """
 
     game: Game
@@ -70,7 +70,9 @@ def assemble(
     made: Game = game_class(_make_domain(game_class, domain, dim, radius))
     if loss is not None:
         made.loss = loss_class(made.domain)
-    return Parts(made, adversary.bind(made, horizon), recording, own_loss=loss is None)
+    return Parts(
+        made, adversary.bind(made, horizon), recording, loss is None and made.has_own_loss()
+    )
 
 
 def _make_domain(game_class: type[Game], domain: Any, dim: int, radius: float) -> Domain:

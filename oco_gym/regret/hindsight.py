@@ -37,13 +37,6 @@ class Accuracy(NamedTuple):
     leader: bool = False
 
     @classmethod
-    def of(cls, horizon: int, asked: float | Accuracy | None) -> Accuracy:
-        """`asked` itself, or that tolerance in every round."""
-        if isinstance(asked, Accuracy):
-            return asked
-        return cls(int(horizon), int(horizon), float(asked or 0))
-
-    @classmethod
     def for_leader(cls, horizon: int) -> Accuracy:
         """The best point so far, after every round."""
         return cls(horizon, horizon, leader=True)
@@ -128,6 +121,30 @@ class IterativeHindsight(RowState, ABC):
 
     def shortfall(self) -> float:
         return float(self.missed.max())
+
+
+class ForeignHindsight(IterativeHindsight):
+    """A user's tracker, which has only `extend`, `point` and `total`, and cannot drop games."""
+
+    def __init__(self, tracker: Any, games: int) -> None:
+        self._tracker, self._games = [tracker], games  # in a list, which `select_rows` leaves alone
+        self._rows, self.missed = np.arange(games), np.zeros(games)
+
+    def extend_into(self, outcomes: Array, best: Array, gap: Array, scratch: Any) -> None:
+        outcomes = outcomes.reshape(-1, len(self._rows), outcomes.shape[1])
+        found = self._tracker[0].extend(self._padded(outcomes))
+        best[:], gap[:] = (np.asarray(values)[:, self._rows].ravel() for values in found)
+
+    def point(self) -> Array:
+        return np.asarray(self._tracker[0].point(), np.float64)[self._rows]
+
+    def total(self, x: Array) -> Array:
+        return np.asarray(self._tracker[0].total(self._padded(x[None])[0]))[self._rows]
+
+    def _padded(self, values: Array) -> Array:
+        padded = values[:, :1].repeat(self._games, axis=1)
+        padded[:, self._rows] = values
+        return padded
 
 
 class LossFamily(Protocol):

@@ -96,8 +96,11 @@ def _add_row(row: Array, factor: Array, hessian: Array) -> None:
         for m in range(len(hessian)):
             hessian[j, m] += 2 * row[j] * row[m]
     for j in range(len(row)):
-        size = math.sqrt(factor[j, j] ** 2 + row[j] ** 2)
-        if size:
+        # A column that rounding alone sets apart from the earlier ones gets no pivot. Such pivots
+        # would shrink from column to column until a rotation lost its precision.
+        rounding = 1e-28 * hessian[j, j] if j < len(hessian) else 0.0
+        if factor[j, j] or row[j] ** 2 > rounding:
+            size = math.sqrt(factor[j, j] ** 2 + row[j] ** 2)
             cosine, sine = factor[j, j] / size, row[j] / size
             for m in range(j, len(row)):
                 kept = factor[j, m]

@@ -4,6 +4,7 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.error import ResetNeeded
 
 from oco_gym.numerics.arrays import Array, Scratch, copy_into
 from oco_gym.numerics.composition import Rows, Runner, composable, select_rows
@@ -40,6 +41,7 @@ class Ledger:
         self, loss: Any, hindsight: Any, shape: tuple[int, int], reacting: bool, reward: str
     ) -> None:
         self._loss, self._reacting, self._rewards_regret = loss, reacting, reward == "regret"
+        self._abandoned = False
         self.hindsight, self._totals = hindsight, np.zeros((4, shape[1]))
         self._allocate(shape[0], np.full((shape[1], loss.domain.dim), np.nan))
 
@@ -50,10 +52,20 @@ class Ledger:
 
     def settle(self, rounds: int) -> None:
         """Fill in the metrics of the block's first so many `rounds`."""
-        if self._compared < rounds:
-            self._compared = rounds if self._reacting else self._rounds
-            self._comparison.run(self._compared)
-        self._accounts.run(rounds)
+        try:
+            if self._compared < rounds:
+                if self._abandoned:
+                    raise ResetNeeded("an earlier error cut a round short; call reset()")
+                self._compared = rounds if self._reacting else self._rounds
+                self._comparison.run(self._compared)
+            self._accounts.run(rounds)
+        except BaseException:
+            self.abandon()
+            raise
+
+    def abandon(self) -> None:
+        """Refuse to go on, since a round has been counted only in part."""
+        self._abandoned, self._compared = True, 0
 
     def total_loss(self) -> Array:
         """What the player has paid, as a new array."""

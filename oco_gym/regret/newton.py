@@ -41,9 +41,10 @@ from oco_gym.regret.hindsight import (
     LossFamily,
     reference_column,
 )
+from oco_gym.regret.solved import solve_by_cuts
 
 _CHUNK = 128  # rounds whose columns are summed at a time
-_MOST_PASSES, _PATIENCE = 1000, 4
+_MOST_PASSES, _PATIENCE = 200, 4
 _LAST_GAP = 1e-10
 #: A slope is faint if, against its own curvature, it is worth less than this many nats.
 _FAINT = 1e-16
@@ -66,19 +67,20 @@ class AnchoredNewton(IterativeHindsight):
         checks.within_limit("games x stored rounds x outcome width", stored, checks.MAX_STORED)
         checks.within_limit("games x dim^2", games * domain.dim**2, checks.MAX_STORED // 2)
         shape = domain.as_part, domain.programme(), domain.is_simplex, float(domain.diameter)
-        self._loss, self._rules = loss, (link, *shape, accuracy)
+        self._loss, self._accuracy, self._rules = loss, accuracy, (link, *shape, accuracy)
         self._history = np.empty((games, accuracy.horizon, loss.width))
         self._models = np.zeros((games, _HESSIAN + domain.dim, domain.dim))
         self._models[:, _ANCHOR] = self._models[:, _POINT] = domain.centre
         self._values, self.missed = np.zeros(games), np.zeros(games)
-        self._seen = self._modelled = 0
+        self._seen, self._modelled = 0, np.zeros(games, np.intp)
 
     def extend_into(self, outcomes: Array, best: Array, gap: Array, scratch: Any) -> None:
         rounds = len(outcomes) // len(self._history)
         if self._seen + rounds > self._history.shape[1]:
             raise ValueError("there are more outcomes than the horizon allows")
-        state = self._history, self._models, self._values, self.missed, self._seen, self._modelled
-        self._modelled = _extend(*self._rules, *state, outcomes, best, gap)
+        state = self._history, self._models, self._values, self._seen, self._modelled
+        if _extend(*self._rules, *state, outcomes, best, gap):
+            self._rescue(best, gap)
         self._seen += rounds
 
     def point(self) -> Array:
@@ -86,6 +88,25 @@ class AnchoredNewton(IterativeHindsight):
 
     def total(self, x: Array) -> Array:
         return self._loss.total(x, self._history[:, : self._seen])[0]
+
+    def _rescue(self, best: Array, gap: Array) -> None:
+        """Go on with cuts where the gap is too wide: with scores in the thousands, F has kinks."""
+        promise = self._accuracy.tolerance or TOLERANCE
+        for n in np.flatnonzero(gap > np.maximum(promise, ROUNDING * np.abs(best))).tolist():
+            k, i = divmod(n, len(self._history))
+            t, model = self._seen + k + 1, self._models[i]
+            # Cuts are slow, so where they have failed once, only their start is tried.
+            aim = math.inf if self.missed[i] else promise / 2
+            past, start = self._history[i, None, :t], model[None, _POINT]
+            x, (upper,), (width,) = solve_by_cuts(self._loss, past, start, aim)
+            lower = max(best[n] - gap[n], upper - width)
+            if upper < best[n] and t == self._modelled[i]:
+                model[_ANCHOR] = model[_POINT] = x[0]
+                self._modelled[i] = 0
+            best[n] = min(best[n], upper)
+            gap[n] = max(best[n] - lower, 0.0)
+            if gap[n] > max(promise, 10 * ROUNDING * abs(best[n])):
+                self.missed[i] = max(self.missed[i], gap[n])
 
 
 @allocating_kernel
@@ -99,15 +120,14 @@ def _extend(
     history: Array,
     models: Array,
     values: Array,
-    missed: Array,
     seen: int,
-    modelled: int,
+    modelled: Any,
     outcomes: Array,
     best: Array,
     gaps: Array,
-) -> int:
-    """Store the `outcomes`, and solve the rounds that are shown. Return the last of those."""
-    games, dim, first = len(models), models.shape[2], modelled
+) -> bool:
+    """Store the `outcomes`, and solve the rounds that are shown. True if a gap is too wide."""
+    games, dim, short = len(models), models.shape[2], False
     work = (
         np.empty((dim + 3, _CHUNK)),
         np.empty((dim + 2, dim)),
@@ -116,7 +136,6 @@ def _extend(
         np.empty(1),
     )
     for i in range(games):
-        first = modelled
         for k in range(len(outcomes) // games):
             t = seen + k + 1
             copy_into(outcomes[k * games + i], history[i, t - 1])
@@ -127,13 +146,12 @@ def _extend(
                 goal = min(goal, _LAST_GAP) if t == accuracy.horizon else goal
                 rules = link, domain, programme, on_simplex, diameter
                 values[i], upper, gap = _solve(
-                    rules, history[i, :t], first, models[i], values[i], goal, work
+                    rules, history[i, :t], modelled[i], models[i], values[i], goal, work
                 )
-                first = t
-                if not gap <= max(promise, ROUNDING * abs(upper)):
-                    missed[i] = max(missed[i], gap)
+                modelled[i] = t
+                short = short or not gap <= max(promise, ROUNDING * abs(upper))
             best[k * games + i], gaps[k * games + i] = upper, gap
-    return first
+    return short
 
 
 @pasted
@@ -152,12 +170,15 @@ def _solve(
     anchor, x, gradient, slope = model[_ANCHOR], model[_POINT], model[_GRADIENT], slopes[0]
     lower, upper = len(rows) * link.floor, math.inf
     before, descent, narrowest, idle = math.inf, 0.0, math.inf, 0
-    for attempt in range(_MOST_PASSES):
-        if attempt:
+    for attempt in range(_MOST_PASSES + 1):
+        if attempt or not first:
             value, first = 0.0, 0
             _clear(model[_GRADIENT:])
         value += _add_rounds(link, reference, rows[first:], model, columns)
         upper, rounding = value, 1e-2 * ROUNDING * abs(value)
+        if attempt == _MOST_PASSES:
+            copy_into(anchor, x)
+            break
         # Near the optimum values drown in rounding, but a slope still downhill proves descent.
         if not (value <= before + 1e-4 * descent + rounding or dot(gradient, step) <= 0):
             descent /= 2

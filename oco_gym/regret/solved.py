@@ -87,6 +87,11 @@ class _TotalLoss:
             step_lengths=step_lengths,
         )
 
+    def cut(self, start: Array) -> tuple[Array, Array, Array]:
+        """The points, values and gaps that fresh cuts reach."""
+        rows, steps = np.arange(len(start)), _cut_steps(self.loss)
+        return cuts.Cuts(start).minimize(self, self.loss.domain, rows, start, steps)
+
     def needs_cuts(self, x: Array, value: Array, gradient: Array) -> NDArray[np.bool_]:
         """The rows that `descend` left short, of a loss that may have kinks."""
         short = duality_gap(self.loss.domain, x, gradient) > self.goal(value)
@@ -121,15 +126,19 @@ def solve(
             (x, *objective(x)) if ridge else (x, value, gradient)
         )
         if (rest := objective.needs_cuts(x, value, gradient)).any():
-            x[rest], value[rest], _ = cuts.Cuts(x[rest]).minimize(
-                objective.select(rest),
-                loss.domain,
-                np.arange(rest.sum()),
-                x[rest],
-                _cut_steps(loss),
-            )
+            x[rest], value[rest], _ = objective.select(rest).cut(x[rest])
         points[rows], values[rows] = x, value
     return points, values
+
+
+def solve_by_cuts(
+    loss: LossFamily, history: Array, start: Array, tolerance: float
+) -> tuple[Array, Array, Array]:
+    """Minimise the total loss from `start` or the centre. Returns the points, values and gaps."""
+    centres = loss.domain.centres(len(start))
+    there, central = (loss.total(x, history)[0] for x in (start, centres))
+    objective = _TotalLoss(loss, history, 0 * there, np.inf + there, 1e100, tolerance)
+    return objective.cut(np.where((there < central)[:, None], start, centres))
 
 
 class SolvedHindsight(IterativeHindsight):
