@@ -73,6 +73,16 @@ def test_a_loss_with_kinks_is_right_in_every_round(loss, game, domain):
     assert run["dynamic_regret"] == pytest.approx(paid - own, abs=1e-6)
 
 
+@pytest.mark.parametrize("radius", [1e3, 1e9])
+def test_the_tolerance_does_not_grow_with_the_radius(radius):
+    data = play("OCO/Logistic-Stochastic-v0", horizon=30, dim=3)["outcome"]
+    run = play("OCO/Logistic-Replay-v0", b.Constant(), data=data, loss=Hinge, radius=radius)
+    assert run["regret_gap"].max() <= 1e-3
+    for t in (5, 12, 29):
+        least = solved(TOTALS[Hinge](data[:t], cp.Variable(3)), [])
+        assert run["regret"][t - 1] == pytest.approx(t - least, abs=1e-3)
+
+
 def test_the_median_by_hand():
     run = play("OCO/Guessing-Replay-v0", b.Constant(), data=[0.1, 0.8, 0.3], loss=Distance)
     assert run["regret"] == pytest.approx([0.4, 0, 0.2], abs=3e-4)

@@ -84,6 +84,11 @@ def test_high_dimension_on_either_side_of_the_factorised_solver(game, dim):
         )
 
 
+@pytest.mark.parametrize("game", SOLVED)
+def test_a_flat_first_round_in_high_dimension_needs_no_warning(game):
+    assert play(f"OCO/{game}-Gradual-v0", horizon=3, dim=1000)["regret_gap"][0] <= 1e-12
+
+
 @pytest.mark.parametrize("game", ["Logistic", "Portfolio"])
 def test_regret_tolerance_tightens_and_loosens(game):
     tight, usual, loose = (

@@ -1,9 +1,8 @@
 """Code that is written once, and is compiled or interpreted according to its parts.
 
-A *composable* is a named tuple of numbers, arrays and other parts. A method is a kernel, or
-plain Python that calls kernels and the parts' methods. If a user's object is among the parts, the
-plain methods run as they stand. If not, numba compiles the very same methods, under
-the rules of a `kernel`.
+A *composable* is a named tuple of numbers, arrays and other parts. A method is a kernel, or plain
+Python that calls kernels and the parts' methods. If a user's object is among the parts, the plain
+methods run as they stand. If not, numba compiles the very same methods, as it would a `kernel`.
 """
 
 import copy

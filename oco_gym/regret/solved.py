@@ -36,7 +36,7 @@ class _TotalLoss:
     is the value's, unless the loss varies by less than that over the domain.
 
     Attributes:
-        bulk: The summed absolute losses, at points near the solution or else at the start.
+        bulk: The summed absolute losses at the centre, or at the start.
         swing: The rounds' summed duality gaps there.
     """
 
@@ -137,7 +137,7 @@ def solve_by_cuts(
     """Minimise the total loss from `start` or the centre. Returns the points, values and gaps."""
     centres = loss.domain.centres(len(start))
     there, central = (loss.total(x, history)[0] for x in (start, centres))
-    objective = _TotalLoss(loss, history, 0 * there, np.inf + there, 1e100, tolerance)
+    objective = _TotalLoss(loss, history, 0 * there, np.inf + there, np.inf, tolerance)
     return objective.cut(np.where((there < central)[:, None], start, centres))
 
 
@@ -208,12 +208,18 @@ class SolvedHindsight(IterativeHindsight):
         self._history[:, self._stored : self._stored + rounds] = recent
         self._stored += rounds
         self._seen += rounds
-        points = np.tile(self._point, (rounds, 1))
-        values, gradients = loss.evaluate(points, as_rows(outcomes))
-        swings = duality_gap(loss.domain, points, gradients)
+        # Sizes are taken at the centre, since a comparator may be as far out as the radius allows.
+        points, new = np.empty((2, rounds, *self._point.shape)), as_rows(outcomes)
+        points[0], points[1] = self._point, loss.domain.centre
+        found = loss.evaluate(as_rows(points), np.concatenate([new, new]))
+        (values, central), (gradients, slopes) = (
+            each.reshape(2, -1, *each.shape[1:]) for each in found
+        )
+        sizes = np.abs(np.where(central == 0, values, central))
+        swings = duality_gap(loss.domain, as_rows(points[1]), slopes)
         for total, terms in zip(
             (self._value, self._gradient, self._bulk, self._swing),
-            (values, gradients, np.abs(values), swings),
+            (values, gradients, sizes, swings),
             strict=True,
         ):
             total += terms.reshape(rounds, *total.shape).sum(axis=0)
@@ -232,7 +238,7 @@ class SolvedHindsight(IterativeHindsight):
         loss, t = self._loss, self._seen
         promise = _TotalLoss(loss, self._history[:, : self._stored], self._bulk, self._swing)
         if self._tolerance:
-            promise = replace(promise, relative=1e100, absolute=self._tolerance)
+            promise = replace(promise, relative=np.inf, absolute=self._tolerance)
         else:  # the gap is of first order in the comparator's error, and the value's of second
             promise = replace(promise, relative=TOLERANCE / t if self._tolerance is None else 1e-6)
         aim = promise
@@ -247,10 +253,8 @@ class SolvedHindsight(IterativeHindsight):
             start = self._point[rows], self._value[rows], self._gradient[rows]
             x, value, gradient = objective.descend(start, step_lengths)
             self._point[rows], self._value[rows], self._gradient[rows] = x, value, gradient
-            self._step_lengths[rows], gap[rows] = (
-                step_lengths,
-                duality_gap(loss.domain, x, gradient),
-            )
+            self._step_lengths[rows] = step_lengths
+            gap[rows] = duality_gap(loss.domain, x, gradient)
             self._kinked[rows] = objective.needs_cuts(x, value, gradient)
         for rows in _chunks(loss, np.flatnonzero(self._kinked), self._stored):
             self._cuts = self._cuts or cuts.Cuts(self._point)
@@ -258,9 +262,8 @@ class SolvedHindsight(IterativeHindsight):
                 aim.select(rows), loss.domain, rows, self._point[rows], _cut_steps(loss)
             )
         allowed = promise.goal(self._value)
-        if (
-            self._tolerance is None
-        ):  # a comparator that loses nothing says little of a typical round
+        if self._tolerance is None:
+            # A comparator that loses nothing says little of a typical round.
             allowed = np.maximum(allowed, TOLERANCE**2 * self._bulk / t)
         np.maximum(self.missed, gap * (gap > allowed), out=self.missed)
         return gap
