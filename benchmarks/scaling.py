@@ -78,14 +78,15 @@ def long_runs() -> Iterator[Row]:
     yield "10^6 rounds of 256 episodes, peak MB", _fresh_process(code, _WARM)[1], 500
     with tempfile.TemporaryDirectory() as folder:
         path, measured = Path(folder, "relatives.csv"), []
-        for rows in (10**3, 10**3, 10**5, 10**6):  # the first run compiles
+        for rows in (10**3, 10**5, 10**6):
             relatives = np.exp(np.random.default_rng(0).normal(0, 0.01, (rows, 10)))
             np.savetxt(path, relatives, fmt="%.6f", delimiter=",")
             code = (
                 f"oco_gym.evaluate(b.Hedge(), 'OCO/Portfolio-Replay-v0', relatives={str(path)!r})"
             )
-            measured.append(_fresh_process(code, _WARM))
-        small, large = np.subtract(measured[2:], measured[1])
+            # The least of several: the first may compile, and the differences are small.
+            measured.append(np.min([_fresh_process(code, _WARM) for _ in range(7)], axis=0))
+        small, large = np.subtract(measured[1:], measured[0])
         yield "load and play a file of 10^6 x 10, s", measured[-1][0], None
         yield "the same, peak MB", measured[-1][1], None
         yield "added time, 10^6 rows over 10^5", large[0] / small[0], 15
