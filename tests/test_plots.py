@@ -61,10 +61,27 @@ def test_ten_agents_with_negative_regret_can_be_told_apart():
     finals = [2000, 30, 12, 8, 5, 3, 1, -4, -90, -1900]
     figure = plot_curves({"env": {f"a{i}": straight(v) for i, v in enumerate(finals[::-1])}})
     figure.savefig(io.BytesIO())
-    (axes,) = figure.axes
-    assert len({(line.get_color(), line.get_linestyle()) for line in axes.lines[:10]}) == 10
-    assert [float(text.split()[1]) for text in legend(axes)] == finals
-    heights = axes.transData.transform([(2, final) for final in finals])[:, 1]
-    assert np.diff(heights).max() < -5  # pixels
-    assert axes.bbox.y0 < heights.min() < heights.max() < axes.bbox.y1
-    assert figure.bbox.contains(*axes.get_legend().get_window_extent().min)
+    whole, close = figure.axes
+    assert len({(line.get_color(), line.get_linestyle()) for line in whole.lines[:10]}) == 10
+    assert [line.get_color() for line in close.lines[:8]] == [
+        line.get_color() for line in whole.lines[1:9]
+    ]
+    for axes, shown in ((whole, finals), (close, finals[1:-1])):
+        assert [float(text.split()[1]) for text in legend(axes)] == shown
+        heights = axes.transData.transform([(2, final) for final in shown])[:, 1]
+        assert axes.bbox.y0 < heights.min() < heights.max() < axes.bbox.y1
+        assert figure.bbox.contains(*axes.get_legend().get_window_extent().min)
+    assert np.diff(heights).max() < -4  # pixels
+
+
+def test_linear_regret_is_a_straight_line_beside_a_small_one():
+    results = {
+        str(learner): evaluate(learner, "OCO/Linear-Alternating-v0", 2)
+        for learner in (baselines.FTL(), baselines.OGD())
+    }
+    figure = plot_regret(results)
+    figure.savefig(io.BytesIO())
+    whole, close = figure.axes
+    x, y = whole.transData.transform(whole.lines[0].get_xydata()).T
+    assert np.abs(y - np.interp(x, x[[0, -1]], y[[0, -1]])).max() < 2  # pixels
+    assert [text[:3] for text in legend(close)] == ["OGD"]

@@ -10,7 +10,7 @@ from matplotlib.colors import SymLogNorm
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from oco_gym.evaluation.plots import finish, line_style, titled_panels
+from oco_gym.evaluation.plots import finish, line_style, titled_panels, views
 
 # The colours end at this multiple of the yardstick.
 _SATURATION = 30
@@ -20,11 +20,16 @@ def plot_growth(
     game: str, summary: pd.DataFrame, verdicts: pd.DataFrame, worst_cases: pd.DataFrame
 ) -> Figure:
     """Mean regret against the horizon: a panel an agent, a line an adversary."""
-    agents, adversaries = (list(summary[name].unique()) for name in ("agent", "adversary"))
-    figure, grid = titled_panels([f"{agent} in {game}" for agent in agents])
+    adversaries = list(summary["adversary"].unique())
+    shown = [
+        (f"{agent} in {game}{suffix}", agent, played[played["adversary"].isin(chosen)])
+        for agent, played in summary.groupby("agent", sort=False)
+        for suffix, chosen in views(dict(list(played.groupby("adversary")["regret"])))
+    ]
+    figure, grid = titled_panels([title for title, *_ in shown])
     called = verdicts.set_index(["agent", "adversary"])["verdict"]
-    for axes, agent in zip(grid, agents, strict=True):
-        played, lines = summary[summary["agent"] == agent], []
+    for axes, (_, agent, played) in zip(grid, shown, strict=True):
+        lines = []
         for name, rows in played.groupby("adversary", sort=False):
             style, horizons = line_style(adversaries.index(name)), rows["horizon"]
             band = horizons, rows["regret_low"], rows["regret_high"]
@@ -34,10 +39,8 @@ def plot_growth(
         marks = worst_cases[worst_cases["agent"] == agent]
         line = axes.plot(marks["horizon"], marks["value"], ":", color="black", zorder=3)[0]
         lines.append((" or ".join(marks["yardstick"].unique()), line))
-        axes.set(xlabel="horizon", ylabel="mean regret", xscale="log")
-        axes.set_xticks(marks["horizon"], map(str, marks["horizon"]))
-        axes.set_xticks([], minor=True)
-        finish(axes, lines, played["regret"].tolist())
+        axes.set(xlabel="horizon", ylabel="mean regret", xlim=(0, None))
+        finish(axes, lines)
     return figure
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, StrMethodFormatter
 from scipy.special import stdtrit
 
 from oco_gym._support import checks
@@ -17,6 +16,8 @@ from oco_gym.numerics.arrays import Array
 
 _CURVES = {"regret": "regret", "dynamic_regret": "dynamic regret", "loss": "total loss"}
 _DASHES = ("-", "--", "-.")
+# A curve is dwarfed by one that is so many times as large.
+_DWARFED = 15
 
 
 class Curve(NamedTuple):
@@ -40,10 +41,12 @@ def plot_regret(
 ) -> Figure:
     """Draw each agent's mean curve with its 95% band, in one panel an env.
 
+    Axes are linear. If the largest curve dwarfs over a quarter of them, those get a close-up too.
+
     Args:
         results: Results by the names to show.
         figure: "regret", "dynamic_regret" or "loss".
-        axes: Draw everything here, and not on a new figure.
+        axes: Draw everything here, with no close-up, and not on a new figure.
 
     Returns:
         The figure, ready for `savefig`.
@@ -64,10 +67,25 @@ def plot_regret(
 def plot_curves(panels: Mapping[str, Mapping[str, Curve]], label: str = "regret") -> Figure:
     """Draw curves, given by panel title and then by name. A name has one style throughout."""
     names = list(dict.fromkeys(name for curves in panels.values() for name in curves))
-    figure, grid = titled_panels(list(panels), height=max(3.6, 0.8 + 0.24 * len(names)))
-    for axes, curves in zip(grid, panels.values(), strict=True):
+    shown = [
+        (title + suffix, {name: curves[name] for name in chosen})
+        for title, curves in panels.items()
+        for suffix, chosen in views({name: curve.mean for name, curve in curves.items()})
+    ]
+    height = max(3.6, 0.8 + 0.24 * len(names))
+    figure, grid = titled_panels([title for title, _ in shown], height)
+    for axes, (_, curves) in zip(grid, shown, strict=True):
         _draw(axes, curves, names, label)
     return figure
+
+
+def views(values: Mapping[Any, Any]) -> list[tuple[str, list[Any]]]:
+    """A title's suffix and the names to draw, for the whole and then for a close-up if needed."""
+    sizes = {name: np.abs(curve).max() for name, curve in values.items()}
+    largest = max(sizes.values(), default=0)
+    small = [name for name, size in sizes.items() if size * _DWARFED < largest]
+    needed = len(small) > len(sizes) // 4 and any(sizes[name] > 1e-9 * largest for name in small)
+    return [("", list(values)), *[(", close-up", small)] * needed]
 
 
 def titled_panels(titles: Sequence[str], height: float = 3.6) -> tuple[Figure, list[Axes]]:
@@ -87,16 +105,8 @@ def line_style(index: int) -> dict[str, Any]:
     return {"color": f"C{index % 10}", "ls": _DASHES[dashes], "lw": 1.8, "zorder": 2 + dashes / 10}
 
 
-def finish(axes: Axes, lines: Sequence[tuple[str, Artist]], finals: Sequence[float]) -> None:
-    """Scale the y axis so that all `finals` can be told apart, and add a legend of plain text."""
-    sizes = np.sort(np.abs(finals))
-    small = max(sizes[len(sizes) // 4], 1e-4 * sizes[-1])
-    if sizes[-1] > 15 * small:
-        powers = 10.0 ** np.arange(round(np.log10(small)), np.log10(sizes[-1]) + 1)
-        axes.set_yscale("symlog", linthresh=powers[0])
-        axes.yaxis.set_major_locator(FixedLocator([*-powers[::-1], 0, *powers]))
-        axes.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        axes.set_ylabel(f"{axes.get_ylabel()} (log scale away from 0)")
+def finish(axes: Axes, lines: Sequence[tuple[str, Artist]]) -> None:
+    """Add the zero line, a grid and a legend of plain text."""
     axes.axhline(0, color="0.4", linewidth=0.8, zorder=1)
     axes.autoscale(axis="y")
     axes.grid(alpha=0.25)
@@ -118,4 +128,4 @@ def _draw(axes: Axes, curves: Mapping[str, Curve], names: list[str], label: str)
         axes.fill_between(rounds, mean - margin, mean + margin, fc=style["color"], alpha=0.15)
         lines.append((f"{name}: {mean[-1]:.4g}", axes.plot(rounds, mean, **style)[0]))
     axes.set(xlabel="round", ylabel=label, xmargin=0)
-    finish(axes, lines, [curve.mean[-1] for curve in curves.values()])
+    finish(axes, lines)
