@@ -372,3 +372,15 @@ def test_the_leader_of_a_solved_loss_is_up_to_date():
 def test_an_unknown_option_answers_torchrls_probe():
     with pytest.raises(TypeError, match="unexpected keyword argument 'frameskip'"):
         gym.make(LINEAR, frameskip=1)
+
+
+def test_a_bare_number_is_an_action_of_dim_1():
+    env = gym.make("OCO/Guessing-Stochastic-v0")
+    env.reset(seed=0)
+    assert env.step(0.25)[4]["x"].tolist() == [0.25]
+
+
+def test_a_vector_envs_spec_goes_through_json_with_its_autoreset_mode():
+    mode = gym.vector.AutoresetMode.SAME_STEP
+    spec = gym.make_vec("OCO/Linear-Stochastic-v0", 2, autoreset_mode=mode).spec
+    assert gym.make_vec(spec.from_json(spec.to_json())).metadata["autoreset_mode"] is mode

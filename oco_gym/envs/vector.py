@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
+from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
@@ -74,6 +75,7 @@ class OCOVectorEnv(VectorEnv):
         self.metadata = episodes.METADATA | {"autoreset_mode": self.autoreset_mode}
         self.render_mode = episodes.checked_render_mode(render_mode)
         self._spec = Spec(**options)
+        self._env_spec: EnvSpec | None = None
         self.problem = self._spec.batched(num_envs)
         self.num_envs = self.problem.games
         self.single_observation_space = self.problem.observation_space
@@ -89,6 +91,17 @@ class OCOVectorEnv(VectorEnv):
         self._cohorts: list[_Cohort] = []
         # So many steps of an episode involve no reset.
         self._plain_steps = self._last_round - (self.autoreset_mode is AutoresetMode.SAME_STEP)
+
+    @property
+    def spec(self) -> EnvSpec | None:
+        return self._env_spec
+
+    @spec.setter
+    def spec(self, spec: EnvSpec | None) -> None:
+        # `to_json` cannot write an AutoresetMode, and its value serves as well.
+        if spec is not None and "autoreset_mode" in spec.kwargs:
+            spec.kwargs["autoreset_mode"] = self.autoreset_mode.value
+        self._env_spec = spec
 
     def reset(
         self, *, seed: Any = None, options: dict[str, Any] | None = None

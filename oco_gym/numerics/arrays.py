@@ -36,7 +36,7 @@ def all_finite(values: Array) -> bool:
 def as_points(action: Any, shape: tuple[int, ...]) -> Array:
     """`action` as a new float64 array, or a ValueError unless it is finite and of that `shape`."""
     try:
-        points = np.array(np.asarray(action), np.float64, order="C")
+        points = np.array(np.asarray(action), np.float64, order="C", ndmin=1)
     except (TypeError, ValueError) as error:
         raise ValueError(f"the action must be an array of numbers: {error}") from None
     if points.shape != shape:
