@@ -79,7 +79,7 @@ class Learner(ABC):
         """
         if self._running.undeclared or not self.problem.constants_hold:
             return None
-        bound = self.regret_bound(_Summary(_last_step(summary or {})))
+        bound = self.regret_bound(_Summary(last_step(summary or {})))
         if bound is None:
             return None
         bounds = np.full(self.problem.games, bound, dtype=np.float64)
@@ -116,7 +116,7 @@ class Learner(ABC):
     def _batched(self, info: Mapping[str, Any]) -> Feedback:
         if not hasattr(self, "problem"):
             raise ValueError(f"call reset(problem) before {self!r} learns")
-        info, problem = _last_step(info), self.problem
+        info, problem = last_step(info), self.problem
         needed = "gradient" if self.needs_gradient else "loss"
         if needed not in info or not np.all(info.get(f"_{needed}", True)):
             raise ValueError(f"this info has no {needed!r} for some game: was the step a reset?")
@@ -165,7 +165,7 @@ def harmonic(horizon: int) -> float:
     return float(digamma(horizon + 1)) + np.euler_gamma
 
 
-def _last_step(info: Mapping[str, Any]) -> Mapping[str, Any]:
+def last_step(info: Mapping[str, Any]) -> Mapping[str, Any]:
     """Under same-step autoreset, the last step's info is nested."""
     return info.get("final_info", info)
 

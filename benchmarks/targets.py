@@ -119,7 +119,7 @@ def portfolio_cases() -> Iterator[Case]:
         return
     prices = pd.DataFrame(relatives.cumprod(axis=0))
     for learner, rival, target in (
-        (baselines.PortfolioONS(), algos.ONS, 30),
+        (baselines.PortfolioONS(step_size=0.125), algos.ONS, 30),
         (baselines.Hedge(step_size=0.05), algos.EG, 10),
     ):
         replay = "OCO/Portfolio-Replay-v0"

@@ -128,6 +128,7 @@ def test_bound_holds_against_every_adversary(name):
             "Portfolio-Replay",
             {"relatives": [[1, 0.5], [1, 0.6]] * 200, "constants": "data"},
         ),
+        ("portfolioons", "Portfolio-Stochastic", {"horizon": 3000}),
         ("banditgd", "Linear-Gradual", {"dim": 1, "horizon": 30000}),
     ],
 )
@@ -138,6 +139,52 @@ def test_bound_rejects_a_learner_that_never_moves(name, env_id, options):
     )
     assert_within_bounds(learner, result)
     assert frozen.regret.mean() > result.bound.mean()
+
+
+@pytest.mark.parametrize("name", b.LEARNERS)
+def test_by_default_regret_is_sublinear_on_the_stochastic_ids(name):
+    learner, ids = MAKERS[name](), [f"OCO/{game}-Stochastic-v0" for game in GAMES]
+    learner.update_kernel = lambda: None  # compiling for each game takes longer than playing
+    variants = [{"horizon": 20_000}, {"horizon": 20_000, "dim": 2}]
+    for env_id, options in dict(settings(name, ids, variants)[::-1]).items():
+        short, long = (
+            oco_gym.evaluate(learner, env_id, 2, **options | {"horizon": horizon})
+            for horizon in (2000, 20_000)
+        )
+        if learner.needs_gradient:
+            moves = (learner.x != learner.domain.centre).any()
+            assert (long.regret.mean() < 10**0.9 * max(short.regret.mean(), 0.1)) == moves, env_id
+        elif long.bound is not None:
+            assert_within_bounds(learner, long)
+
+
+@pytest.mark.parametrize("name", [n for n in MAKERS if hasattr(MAKERS[n](), "dynamic_bound")])
+def test_dynamic_bound_holds_under_same_step_autoreset(name):
+    learner = MAKERS[name]()
+    for env_id, _ in settings(name, PLAIN_IDS, ({},)):
+        envs = gym.make_vec(env_id, 4, horizon=60, autoreset_mode="SameStep")
+        learner.reset(envs.unwrapped.problem)
+        envs.reset(seed=0)
+        for _ in range(60):
+            info = envs.step(learner.act())[4]
+            learner.update(info)
+        assert (info["final_info"]["dynamic_regret"] <= learner.dynamic_bound(info)).all(), env_id
+
+
+@every_learner
+def test_flat_losses_give_finite_numbers(name):
+    flat = {"Portfolio": np.full((6, 2), 1.01), "Experts": np.full((6, 2), 0.3)}
+    played = 0
+    for game, rows in (flat | {"Quadratic": np.zeros((6, 2))}).items():
+        options = {"relatives" if game == "Portfolio" else "data": rows, "constants": "data"}
+        try:
+            result = oco_gym.evaluate(MAKERS[name](), f"OCO/{game}-Replay-v0", **options)
+        except CannotPlayError:
+            continue
+        played += 1
+        assert np.isfinite(result.regret).all()
+        assert result.bound is None or np.isfinite(result.bound).all()
+    assert played
 
 
 @every_learner

@@ -154,16 +154,34 @@ def test_ons_projects_in_the_matrix_norm():
     assert np.abs(x[2] - target.clip(-0.3, 0.3)).max() > 1e-3
 
 
-def test_portfolio_ons():
+@pytest.mark.parametrize("delta", [1 / 8, 1])
+def test_portfolio_ons(delta):
     rows, u = np.array([[1.2, 0.9, 1], [0.7, 1.1, 1]]), cp.Variable(3)
-    x, matrix, pull = points(b.PortfolioONS(), "Portfolio", rows), np.eye(3), 0
+    x, matrix, pull = points(b.PortfolioONS(step_size=delta), "Portfolio", rows), np.eye(3), 0
     for t, v in enumerate(rows):
         g = v / (v @ x[t])
         matrix, pull = matrix + np.outer(g, g), pull + 2 * g
         solved(
-            cp.quad_form(u - np.linalg.solve(matrix, pull) / 8, matrix), [u >= 0, cp.sum(u) == 1]
+            cp.quad_form(u - delta * np.linalg.solve(matrix, pull), matrix),
+            [u >= 0, cp.sum(u) == 1],
         )
         assert x[t + 1] == approx(u.value, abs=1e-6)
+
+
+def test_portfolio_ons_by_default_follows_the_leader_on_quadratics_under_the_losses():
+    rows, u = np.array([[1.05, 0.95, 1], [0.8, 1.2, 1], [1.1, 0.9, 1.1]]), cp.Variable(3)
+    x = points(b.PortfolioONS(), "Portfolio", rows)
+    beta = 2 * (0.5 - np.log(1.5)) / 0.5**2  # the widest day's ratio is 1.5
+    for t in (2, 3):
+        gains = (rows / (rows * x[:3]).sum(axis=1, keepdims=True))[:t] @ u - 1
+        curved = beta / 2 * (cp.sum_squares(u) + cp.sum_squares(gains))
+        solved(curved - cp.sum(gains), [u >= 0, cp.sum(u) == 1])
+        assert x[t] == approx(u.value, abs=1e-6)
+
+
+def test_portfolio_ons_moves_to_the_winner():
+    x = points(b.PortfolioONS(), "Portfolio", np.tile([1.01, 0.99], (500, 1)))
+    assert x[100:, 0] == approx(1)
 
 
 def test_meta_euclidean():

@@ -3,6 +3,7 @@
 import itertools
 import tracemalloc
 
+import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given
@@ -196,3 +197,14 @@ def test_data_without_noise_is_certified_by_its_least_losses():
     features = 1e4 * np.random.default_rng(0).normal(size=(50, 3))
     data = np.c_[features, features @ [1, 2, 3]]
     assert play("OCO/Regression-Replay-v0", data=data, radius=1e4)["regret_gap"][-1] < 1e-6
+
+
+@pytest.mark.parametrize("score", [0.01, 1, 6])
+def test_logistic_beta_holds_between_all_margins_and_is_tight(score):
+    env = gym.make("OCO/Logistic-Replay-v0", data=[[1.0, 1]], radius=score, constants="data")
+    margins = np.linspace(-score, score, 1000)
+    values, slopes = np.logaddexp(0, -margins), -1 / (1 + np.exp(margins))
+    x, u = np.nonzero(~np.eye(1000, dtype=bool))
+    linear = slopes[x] * (margins[u] - margins[x])
+    largest = ((values[u] - values[x] - linear) / linear**2).min()
+    assert 0.99 * largest < env.unwrapped.problem.constants.beta <= largest * (1 + 1e-4)

@@ -122,7 +122,7 @@ def test_published_wealth(name, figures):
     path = data_file(f"markets/{name}.csv")
     uniform, eg, ons = (
         oco_gym.evaluate(learner, PORTFOLIO, relatives=path)
-        for learner in (b.Constant(), b.Hedge(step_size=0.05), b.PortfolioONS())
+        for learner in (b.Constant(), b.Hedge(step_size=0.05), b.PortfolioONS(step_size=0.125))
     )
     stocks = oco_gym.evaluate(
         b.Constant(), "OCO/Experts-Replay-v0", data=-np.log(np.loadtxt(path, delimiter=","))

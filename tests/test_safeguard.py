@@ -56,3 +56,11 @@ def test_a_policy_that_returns_nan_is_named():
     policy.predict = lambda observation, **_: (np.full((len(observation), 5), np.nan), None)
     with pytest.raises(ValueError, match=r"Safeguard's policy failed in round 1.*NaN"):
         oco_gym.evaluate(b.Safeguard(policy), "OCO/Linear-Stochastic-v0", 2)
+
+
+def test_the_fallbacks_bound_takes_the_deviation_over_the_whole_domain():
+    safe = b.Safeguard(Harmful(), fallback=b.META(deviation="unknown"))
+    last = play("OCO/Regression-Stochastic-v0", safe)["last"]
+    assert last["played_deviation"] < last["deviation"] / 2
+    widest = safe.fallback.bound({"played_deviation": last["deviation"]})
+    assert safe.bound(last) == pytest.approx(widest + safe.overhead()[0])

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 
 import baselines
 from baselines.study import audit, compare, tune, tuning
-from baselines.study.summary import crossed_estimate
+from baselines.study.summary import crossed_estimate, pooled_curve
 from baselines.study.verdicts import judge
 from oco_gym import evaluate
 from oco_gym.evaluation import Estimate
+from oco_gym.evaluation.plots import Curve
 from oco_gym.registration import GAMES
 
 STOCHASTIC = "OCO/Linear-Stochastic-v0"
@@ -142,3 +143,10 @@ def test_worst_case_against_the_minimax_value_or_ogds_bound():
     worst = audit("exp3", "Experts", episodes=2, horizon=10, dim=2, feedback="bandit").worst_cases
     assert worst["yardstick"].unique().tolist() == ["OGD's bound"]
     assert worst["value"].iloc[-1] == pytest.approx(0.5 * 100**0.5)
+
+
+def test_a_curves_band_joins_the_spread_of_training_seeds_to_that_of_episodes():
+    curves = [Curve(np.array([9]), np.array([mean]), np.array([1.5])) for mean in (1.0, 2.0, 3.0)]
+    pooled = pooled_curve(curves)
+    assert pooled.mean == pytest.approx([2])
+    assert pooled.margin == pytest.approx([math.hypot(4.302653 / 3**0.5, 1.5)])

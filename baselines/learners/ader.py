@@ -27,7 +27,8 @@ class Ader(Ensemble, built_in=True):
     """Hedge over K = 1 + ceil(log2(2T)/2) copies of OGD (Zhang, Lu and Zhou, 2018).
 
     Copy i has the step 2^i D/(G sqrt(T)); `step_size` replaces the first. The weights' rate is
-    sqrt(8 ln(K)/T)/(GD).
+    sqrt(8 ln(K)/T)/(GD), and they start uniform. The paper's have another rate and start in
+    proportion to 1/((i + 1)(i + 2)), which favours small steps, so its figures differ from ours.
 
     Bound: 1.07 G sqrt(TA) + GD sqrt(T ln(K)/2), with A = D^2 + 2D (the comparators' path length).
     `dynamic_bound` gives it for the rounds' own minimisers.

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from baselines.learner import Bound, Feedback, Stepped
+from baselines.learner import Bound, Feedback, Stepped, last_step
 from baselines.learners.kernel_learner import KernelLearner
 from baselines.learners.regularizers import Entropic, Euclidean
 from oco_gym._support import checks
@@ -104,4 +104,5 @@ class Ensemble(KernelLearner, Stepped):
 
     def dynamic_bound(self, summary: Mapping[str, Any]) -> Bound:
         """A bound on the dynamic regret, given the last step's `info`; None if none applies."""
+        summary = last_step(summary)
         return self.bound({**summary, "comparator_path": summary["path_length"]})

@@ -15,6 +15,7 @@ class EXP3(BanditLearner):
     """Draws one arm, plays its vertex, and runs Hedge on loss/p for it (Auer et al., 2002).
 
     Losses are measured from their floor. With C their range, eta = sqrt(2 ln(N)/(NT)) / C.
+    The paper's EXP3 estimates gains and mixes in uniform draws; on losses, none are needed.
 
     Bound: for linear losses, in expectation, ln(N)/eta + eta C^2 NT/2, by default
     C sqrt(2TN ln N).

@@ -15,6 +15,7 @@ class FixedShare(Stepped):
     """Hedge's step, then p <- (1 - a) p + a/N with a = m/(T - 1) (Herbster and Warmuth, 1998).
 
     With C = (m + 1) ln N - m ln a - (T - 1 - m) ln(1 - a), the step is sqrt(8C/T) / b.
+    The paper shares among the other N - 1 experts; its share is a (N - 1)/N in these terms.
 
     Bound: C/eta + eta b^2 T/8, by default b sqrt(TC/2), even against the best sequence of
     experts with at most m switches.

@@ -10,6 +10,7 @@ from baselines.learner import Bound, Feedback, Stepped, log_experts
 from baselines.learners.kernel_learner import KernelLearner
 from baselines.learners.regularizers import Entropic, Euclidean, Matrix
 from oco_gym._support import checks
+from oco_gym.losses.constants import TINY
 from oco_gym.numerics.arrays import Array, as_points, copy_into
 from oco_gym.numerics.composition import composable
 from oco_gym.numerics.kernels import kernel
@@ -197,7 +198,8 @@ class META(KernelLearner, Stepped, built_in=True):
             return None
         deviation = self._errors if by_errors else summary["played_deviation"] * self._norm_factor
         if self.form == "matrix":
-            dim, beta, smoothness = self.problem.dim, constants.beta, constants.smoothness
+            dim, beta = self.problem.dim, constants.beta
+            smoothness = np.maximum(constants.smoothness, TINY)
             growth = 8 * dim / beta * np.log1p(beta * deviation / (8 * smoothness * dim))
             return None if self.step_size else self._ridge() * domain.radius**2 / 2 + growth
         if self.form == "entropic":

@@ -139,7 +139,8 @@ class _TwoAssets(_Strategy):
         from oco_gym.games.rules.log_loss import best_log_likelihoods
 
         super().__init__(problem)
-        self._m = 1 / (1 + problem.constants.gradient_range)
+        # At m = 1 the two days coincide. A slightly wider game holds the same sequences.
+        self._m = 1 / (1 + max(problem.constants.gradient_range, 1e-6))
         # Row t, entry k: the log of the summed best likelihoods of all ways on from k heads.
         self._table = [best_log_likelihoods(problem.horizon, self._m / (1 + self._m))[1]]
         while len(last := self._table[-1]) > 1:

@@ -71,7 +71,8 @@ class SwordPP(Ensemble, built_in=True):
     Copy i has the step 2^-i/(8L), where L is at least G/(D sqrt(T)); `step_size` replaces the
     first. K = max(2, 1 + ceil(log2(G sqrt(T)/(2LD)))). Each copy is also charged 2L times its
     squared move. The weights' rate is min(1/(2LD^2), sqrt(2 ln(K)/(4G^2 + E))/D), for E the summed
-    squared change of the gradient.
+    squared change of the gradient. The ladder of steps and this rate are our tuning, not the
+    paper's.
 
     Bound: 2.13 sqrt(A D_2) + 4LA + 2D sqrt(D_2 ln K) + GD sqrt(2 ln K) + (10/3) L D^2 ln K, with
     A = D^2 + 2D (the comparators' path length). `dynamic_bound` gives it for the rounds' own

@@ -54,7 +54,7 @@ class LogisticLoss(LogLoss, built_in=True):
             gradient_bound=norm,
             gradient_range=spread,
             smoothness=norm**2 / 4,
-            beta=np.exp(-np.minimum(score, 130)) / 4,
+            beta=np.exp(-np.minimum(score, 130)) / 2,
             loss_floor=np.logaddexp(0.0, -score),
             loss_ceiling=np.logaddexp(0.0, score),
         )
