@@ -179,7 +179,11 @@ def test_a_failing_agent_spares_the_rest_and_can_be_mended(run):
     assert "reused: 1" in run(line)
     assert pd.read_csv("out/results.csv")["agent"].tolist() == ["my_agents:Broken", "ogd"]
     source.write_text(MINE)
-    assert "has changed" in run(line, 2)
+    del sys.modules["my_agents"]
+    assert "reused: 2" in run(f"{line} --resume")
+    assert "RuntimeError: two lines" in run(line, 1)
+    assert pd.read_csv("out/results.csv")["agent"].tolist() == ["ogd"]
+    assert "only one" in run(f"{line} --resume --overwrite", 2)
 
 
 def test_prices_give_wealth_and_name_the_assets(run):

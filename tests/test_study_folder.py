@@ -35,7 +35,7 @@ def test_numbers_are_exact_and_the_run_is_described(finished):
     pd.testing.assert_frame_equal(written, frame)
     run = frame.attrs["run"]
     assert run == json.loads((finished / "run.json").read_text())
-    assert (run["format_version"], run["versions"]["numpy"]) == (1, np.__version__)
+    assert (run["format_version"], run["versions"]["numpy"]) == (2, np.__version__)
     assert run["settings"]["envs"][0]["options"]["horizon"] == 5
 
 
@@ -63,19 +63,16 @@ def test_other_settings_are_refused(finished, change):
     assert contents(finished) == before
 
 
-def test_changed_data_and_changed_agents_are_refused(tmp_path):
+def test_changed_data_is_refused(tmp_path):
     (data := tmp_path / "y.csv").write_text("y\n0.25\n0.5\n")
 
-    def run(step):
-        agents = {"mine": baselines.OGD(step)}
-        return compare("OCO/Guessing-Replay-v0", agents, data=data, out=tmp_path)
+    def run():
+        return compare("OCO/Guessing-Replay-v0", "ogd", data=data, out=tmp_path)
 
-    assert (run(0.1).resumed, run(0.1).resumed) == (0, 1)
-    with pytest.raises(ValueError, match="'mine', which has changed"):
-        run(0.2)
+    assert (run().resumed, run().resumed) == (0, 1)
     data.write_text("y\n0.25\n0.75\n")
     with pytest.raises(ValueError, match=r"other settings \(data\)"):
-        run(0.1)
+        run()
 
 
 def test_overwrite_is_needed_and_spares_other_files(tmp_path):
@@ -112,7 +109,7 @@ def test_a_full_disk_loses_nothing_finished(tmp_path, finished, monkeypatch):
     ("text", "message"),
     [
         (None, "no run.json"),
-        ('{"format_version": 2}', "format version 2.*upgrade"),
+        ('{"format_version": 3}', "format version 3.*upgrade"),
         ('{"format_ver', "damaged"),
         ('{"epochs": 3}', "not written by oco-gym"),
     ],

@@ -6,6 +6,7 @@ import pytest
 import baselines
 from baselines.study import audit, compare
 from oco_gym import evaluate
+from oco_gym.domains import Ball
 
 if os.environ.get("CI") != "true":
     pytest.importorskip("stable_baselines3")
@@ -49,17 +50,27 @@ def test_playing_away_is_recorded(saved):
     assert len(study.notes) == 3
 
 
-def test_another_dim_or_a_changed_file_is_refused(trained, saved, tmp_path):
+def test_another_dim_is_refused_and_a_changed_file_plays_again(trained, saved, tmp_path):
     with pytest.raises(ValueError, match=r"cannot play .*dim=2"):
         compare(ID, [saved], dim=3)
     (path := tmp_path / "my agent (1), final.zip").write_bytes(saved.read_bytes())
-    compare(ID, str(path), out=tmp_path, **SMALL)
+    old = compare(ID, str(path), out=tmp_path, **SMALL).results
     path.write_bytes(next(trained.folder.glob("agents/*seed0*")).read_bytes())
-    with pytest.raises(ValueError, match="has changed"):
-        compare(ID, str(path), out=tmp_path, **SMALL)
+    new = compare(ID, str(path), out=tmp_path, **SMALL).results
+    assert new["regret"].tolist() != old["regret"].tolist()
     path.write_text("not a zip")
     with pytest.raises(ValueError, match=r"cannot load .*my agent"):
         compare(ID, str(path), **SMALL)
+
+
+def test_training_on_an_own_part_runs_again(tmp_path):
+    class Own(Ball):
+        pass
+
+    def run(**flags):
+        return compare(ID, "ppo", steps=1, domain=Own, out=tmp_path, **SMALL, **flags).resumed
+
+    assert (run(), run(resume=True), run()) == (0, 2, 0)
 
 
 def test_plain_sb3_models_as_files_and_as_objects(tmp_path):

@@ -178,5 +178,5 @@ def test_ray(tmp_path, unbroken, cluster):
 def test_ctrl_c(tmp_path, unbroken):
     assert stop_half_way(tmp_path, signal.SIGINT) == 130
     (line,) = (tmp_path / "stderr").read_text().splitlines()
-    assert "the same command resumes" in line
+    assert "--resume" in line
     assert finished_here(tmp_path) == unbroken

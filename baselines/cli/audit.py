@@ -25,6 +25,7 @@ def audit(
     steps: studies.Steps = None,
     out: studies.Out = "auto",
     overwrite: studies.Overwrite = False,
+    resume: studies.Resume = False,
     jobs: studies.Jobs = None,
     backend: studies.Backend = "local",
 ) -> None:
@@ -49,6 +50,7 @@ def audit(
         steps=steps,
         out=out,
         overwrite=overwrite,
+        resume=resume,
         jobs=jobs,
         backend=backend,
     )

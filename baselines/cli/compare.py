@@ -47,6 +47,7 @@ def compare(
     ] = None,
     out: studies.Out = "auto",
     overwrite: studies.Overwrite = False,
+    resume: studies.Resume = False,
     jobs: studies.Jobs = None,
     backend: studies.Backend = "local",
 ) -> None:
@@ -74,6 +75,7 @@ def compare(
         comparator_switches=comparator_switches,
         out=out,
         overwrite=overwrite,
+        resume=resume,
         jobs=jobs,
         backend=backend,
     )

@@ -28,6 +28,9 @@ Out = Annotated[
     Option(metavar="DIR", help="Where to save or resume; auto names a folder under results/."),
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the results in the folder.")]
+Resume = Annotated[
+    bool, Option("--resume", help="Also keep finished jobs that ran your own code or saved agents.")
+]
 Jobs = Annotated[
     int | None,
     Option(metavar="N", help="Jobs at once; -1 for one a core.  [default: 1, on Ray -1]"),
@@ -47,7 +50,9 @@ def run_study(
     try:
         found = study(**settings, **options)
     except KeyboardInterrupt:
-        print("interrupted: finished jobs are kept, and the same command resumes", file=sys.stderr)
+        print(
+            "interrupted: finished jobs are kept, and --resume goes on from them", file=sys.stderr
+        )
         raise typer.Exit(130) from None
     if not found.results.empty:
         show(found)

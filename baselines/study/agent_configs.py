@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
-import inspect
 import os
 import pickle
 import re
@@ -35,7 +33,7 @@ class AgentConfig:
         kind: A class to instantiate, an RL algorithm to train, a saved agent, or a given object.
         source: The learner's or algorithm's name, "module:Class", the path, or the object's type.
         arguments: The keyword arguments of the class, or of training.
-        content: The saved agent's file, the pickled object, or the source of a user's class.
+        content: The saved agent's file, or the pickled object.
         tuned: Whether its step size is to be tuned.
         fallback: The learner that safeguards it, if any.
     """
@@ -86,10 +84,11 @@ class AgentConfig:
             "fallback": self.fallback and self.fallback.recipe(),
         }
 
-    def digest(self) -> str:
-        """Changes when the file, object or source behind the agent does."""
-        content = self.content + (self.fallback.content if self.fallback else b"")
-        return hashlib.sha256(content).hexdigest() if content else ""
+    @property
+    def built_in(self) -> bool:
+        """Whether the recipe says all that it does: it has no class, file or object of a user's."""
+        named = self.kind == "class" and self.source in baselines.LEARNERS
+        return (named or self.kind == "algorithm") and (not self.fallback or self.fallback.built_in)
 
 
 def parse_agents(agents: Agents, tune: bool = False, steps: int | None = None) -> list[AgentConfig]:
@@ -163,7 +162,8 @@ def _parse(text: str) -> AgentConfig:
         if os.path.isfile(path):
             return AgentConfig(text, "file", text, content=Path(path).read_bytes())
     if re.fullmatch(r"[\w.]+:[\w.]+", source):
-        return AgentConfig(text, "class", source, arguments, _source_code(source))
+        _check_import(source)
+        return AgentConfig(text, "class", source, arguments)
     close = get_close_matches(word, [*baselines.LEARNERS, *_ALGORITHMS], n=1)
     hint = f"did you mean {close[0]}?" if close else "`oco-gym list` shows the names"
     raise ValueError(f"unknown agent {text!r}: no learner, algorithm or file has that name; {hint}")
@@ -185,13 +185,11 @@ def _wrapped(word: str, parts: list[str]) -> AgentConfig:
     return replace(inner, fallback=fallback)
 
 
-def _source_code(path: str) -> bytes:
+def _check_import(path: str) -> None:
     import_from(os.getcwd())
     try:
-        found = checks.imported(path)
+        checks.imported(path)
     except ValueError:
         raise
     except Exception as error:
         raise ValueError(f"cannot import {path!r}: {error!r}") from error
-    file = getattr(inspect.getmodule(found), "__file__", None)
-    return Path(file).read_bytes() if file else b""

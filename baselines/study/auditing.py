@@ -65,6 +65,7 @@ def audit(
     steps: int | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    resume: bool = False,
     jobs: int | None = None,
     backend: str = "local",
     progress: bool = True,
@@ -110,7 +111,7 @@ def audit(
             )
             plan.add(named, list(env_configs.values()), home=env_configs[name, 1])
 
-    study = run_plan(plan, workers, out, overwrite, progress)
+    study = run_plan(plan, workers, out, overwrite, resume, progress)
     problems = {env_config.horizon: plan.problem(env_config) for env_config in env_configs.values()}
     summary = _summary(study)
     found = Audit(

@@ -70,6 +70,7 @@ def compare(
     comparator_switches: int | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    resume: bool = False,
     jobs: int | None = None,
     backend: str = "local",
     progress: bool = True,
@@ -91,6 +92,8 @@ def compare(
             most this many switches.
         out: A folder to save in and to resume from. "auto" names one after the settings.
         overwrite: Replace the results in `out`, and start again.
+        resume: Also keep the finished jobs that ran your own code, files or objects, which
+            otherwise run again. Built-in jobs are always kept.
         jobs: How many jobs run at once, or -1 for one a core. By default 1, and -1 on Ray.
         backend: "local", or "ray" for an existing cluster.
         progress: Whether to show a bar on a terminal.
@@ -124,7 +127,7 @@ def compare(
         for agent_config in agent_configs:
             plan.add(agent_config, [env_config], home=env_config)
 
-    study = run_plan(plan, workers, out, overwrite, progress)
+    study = run_plan(plan, workers, out, overwrite, resume, progress)
     summary = summarise(study.results, reference)
     comparison = Comparison(**vars(study), summary=summary, reference=reference)
     comparison.save_outputs({"regret.png": comparison.plot})

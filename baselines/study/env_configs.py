@@ -33,6 +33,7 @@ class EnvConfig:
         registration: What the id stands for.
         folder: The folder that relative paths and modules are found in.
         digests: A digest of each data file, by its option's name.
+        built_in: Whether the id and all its parts are ours.
     """
 
     env_id: str
@@ -41,6 +42,7 @@ class EnvConfig:
     registration: dict[str, Any] = field(repr=False)
     folder: str
     digests: dict[str, str]
+    built_in: bool
 
     @classmethod
     def checked(cls, env_id: str, options: dict[str, Any]) -> tuple[EnvConfig, Spec]:
@@ -56,7 +58,8 @@ class EnvConfig:
             for name in _SOURCES
             if isinstance(source := (registration | options).get(name), str | os.PathLike)
         }
-        return cls(env_id, options, spec.problem.horizon, registration, os.getcwd(), digests), spec
+        horizon, built_in = spec.problem.horizon, env_id.startswith("OCO/") and not spec.foreign
+        return cls(env_id, options, horizon, registration, os.getcwd(), digests, built_in), spec
 
     def enter(self) -> dict[str, Any]:
         """Make the id work in this process, and return the options to pass with it."""

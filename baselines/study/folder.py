@@ -12,8 +12,10 @@ from typing import Any
 
 import pandas as pd
 
+from baselines.study.jobs import Job, Play
+
 #: Goes up when a release writes folders that earlier ones would misread.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 RUN = "run.json"
 _OUTPUTS = ("results.csv", "regret.png", "audit.csv", "audit.png", "matrix.png")
 _PACKAGES = ("oco-gym", "gymnasium", "numpy", "numba", "scipy", "pandas", "joblib")
@@ -29,15 +31,17 @@ class Folder:
         self.path = Path(path).expanduser()
 
     def claim(
-        self, settings: dict[str, Any], digests: dict[str, str], jobs: list[Any], overwrite: bool
+        self, settings: dict[str, Any], jobs: list[Job], overwrite: bool, resume: bool
     ) -> dict[str, Any]:
         """Begin a study here, or resume it. Refuses to mix two studies, unless to `overwrite`.
 
+        Afterwards the folder holds the files of only those jobs that need not run again.
+
         Args:
             settings: What the results depend on.
-            digests: A digest of each agent's content, which may change while it has no result.
-            jobs: All its jobs.
+            jobs: All its jobs, each after the one that it needs.
             overwrite: Delete the earlier results, and start again.
+            resume: Also keep the jobs that ran the user's code.
 
         Returns:
             The content of `run.json`.
@@ -47,20 +51,19 @@ class Folder:
         run = {
             "format_version": FORMAT_VERSION,
             "settings": json.loads(json.dumps(settings)),
-            "digests": digests,
             "versions": _versions(),
-            "results": [job.file for job in jobs if hasattr(job, "episodes")],
+            "results": [job.file for job in jobs if isinstance(job, Play)],
         }
         if overwrite:
             self._clear(job.file for job in jobs)
         elif self.has(RUN):
             earlier = self.run()
-            played = {job.agent_config.name for job in jobs if self.has(job.file)}
-            if change := _change(earlier, run, played):
+            if change := _change(earlier, run):
                 raise self._taken(f"a study with {change}")
             if earlier["versions"] != run["versions"]:
                 earlier["resumed_with"] = run["versions"]
-            run = earlier | {"digests": digests}
+            run = earlier
+            self._drop_stale(jobs, resume)
         elif taken := [name for name in (*_OUTPUTS, *(j.file for j in jobs)) if self.has(name)]:
             raise self._taken(taken[0])
         self.write_run(run)
@@ -116,7 +119,7 @@ class Folder:
                 f"{self.path} has format version {found}, and this release reads up to "
                 f"{FORMAT_VERSION}; upgrade oco-gym"
             )
-        if not {"format_version", "settings", "digests", "versions", "results"} <= run.keys():
+        if not {"format_version", "settings", "versions", "results"} <= run.keys():
             raise ValueError(f"{self.path / RUN} was not written by oco-gym; choose another folder")
         return run
 
@@ -130,6 +133,18 @@ class Folder:
             if isinstance(content := json.loads(self.read(name)), dict):
                 return content
         raise ValueError(f"{self.path / name} is damaged; {advice}")
+
+    def _drop_stale(self, jobs: list[Job], resume: bool) -> None:
+        """Done before any job runs, so that a failure or an interruption leaves no old number."""
+        kept = set()
+        for job in filter(lambda job: self.has(job.file), jobs):
+            if (resume or job.built_in) and (not job.needs or job.needs.file in kept):
+                kept.add(job.file)
+        # Plays go first: none may outlast the preparation that it was made from.
+        for job in reversed(jobs):
+            if job.file not in kept:
+                self.discard_outputs()
+                (self.path / job.file).unlink(missing_ok=True)
 
     def _clear(self, files: Iterable[str]) -> None:
         """Delete only what a study writes. Agents that this one will not train again stay."""
@@ -181,8 +196,8 @@ def to_csv(frame: pd.DataFrame) -> bytes:
     return safe.to_csv(index=False, lineterminator="\n").encode()
 
 
-def _change(earlier: dict[str, Any], run: dict[str, Any], played: set[str]) -> str | None:
-    """What keeps `run` from resuming the `earlier` one, whose agents `played` have results."""
+def _change(earlier: dict[str, Any], run: dict[str, Any]) -> str | None:
+    """What keeps `run` from resuming the `earlier` one."""
     if earlier["versions"].get("oco-gym") != run["versions"].get("oco-gym"):
         return f"oco-gym {earlier['versions'].get('oco-gym')}"
     old, new = earlier["settings"], run["settings"]
@@ -193,9 +208,6 @@ def _change(earlier: dict[str, Any], run: dict[str, Any], played: set[str]) -> s
             return f"other settings ({', '.join(changed)})"
     if changed := [key for key in new if old.get(key) != new[key]]:
         return f"other settings ({changed[0]})"
-    for name in sorted(played):
-        if earlier["digests"].get(name) != run["digests"].get(name):
-            return f"results of {name!r}, which has changed since"
     return None
 
 

@@ -35,7 +35,7 @@ class Study:
         failures: The error of each job that failed, by the job's title.
         notes: Caveats on the results, as sentences.
         folder: Where it was saved, or None.
-        resumed: How many jobs an earlier run had finished.
+        resumed: How many jobs were kept from an earlier run.
         records: The finished evaluations, as they are saved.
     """
 
@@ -65,16 +65,20 @@ def run_plan(
     workers: Workers,
     out: str | os.PathLike[str] | None,
     overwrite: bool,
+    resume: bool,
     progress: bool,
 ) -> Study:
     """Run the jobs that `out` does not hold yet, saving each as it ends."""
-    settings, digests, jobs = plan.settings(), plan.digests(), plan.jobs()
+    if overwrite and resume:
+        raise ValueError("--overwrite deletes what --resume would keep; pass only one")
+    settings, jobs = plan.settings(), plan.jobs()
     if out == AUTOMATIC:
-        out = Path("results", f"{plan.command}-{short_digest([settings, digests])}")
+        # The empty dict keeps the names that folders of format 1 have.
+        out = Path("results", f"{plan.command}-{short_digest([settings, {}])}")
     with ExitStack() as stack:
         stack.enter_context(workers.connected())
         folder = Folder(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
-        run = folder.claim(settings, digests, jobs, overwrite)
+        run = folder.claim(settings, jobs, overwrite, resume)
         waiting = [job for job in jobs if not folder.has(job.file)]
         with _bar(progress, len(jobs), len(jobs) - len(waiting)) as bar:
             failures = _run(waiting, workers, folder, bar)

@@ -34,6 +34,11 @@ class Preparation:
     needs = None
 
     @property
+    def built_in(self) -> bool:
+        """Whether it runs nothing of the user's, so that its settings fix its result."""
+        return self.env_config.built_in and self.agent_config.built_in
+
+    @property
     def title(self) -> str:
         """What the job does, in a few words."""
         verb = "tuning" if self.agent_config.tuned else "training"
@@ -76,6 +81,11 @@ class Play:
     episodes: int
     seed: int
     comparator_switches: int | None
+
+    @property
+    def built_in(self) -> bool:
+        """Whether it runs nothing of the user's, once it has what it needs."""
+        return self.env_config.built_in and self.agent_config.built_in
 
     @property
     def training_seed(self) -> int | None:

@@ -63,7 +63,8 @@ class Plan:
         if trains or agent_config.tuned:
             practice_options(home.env_id, **home.options)
             seeds = range(self.seed, self.seed + (self.training_seeds if trains else 1))
-            needs = [Preparation(home, agent_config, seed) for seed in seeds]
+            unguarded = replace(agent_config, fallback=None)
+            needs = [Preparation(home, unguarded, seed) for seed in seeds]
         # Until it is trained, any learner can stand in for a policy to check its safeguard.
         agent = (AgentConfig("", "class", "constant") if trains else agent_config).build()
         for env_config in env_configs:
@@ -88,7 +89,7 @@ class Plan:
         return [*needs.values(), *self.plays]
 
     def settings(self) -> dict[str, Any]:
-        """All that the results depend on, as JSON values, but for the content of the agents."""
+        """All that the results depend on, as JSON values, but for the user's code and agents."""
         env_configs = dict.fromkeys(play.env_config for play in self.plays)
         return {
             "command": self.command,
@@ -99,15 +100,6 @@ class Plan:
             "training_seeds": self.training_seeds,
             "comparator_switches": self.comparator_switches,
             "preparations": [job.file for job in self.jobs() if isinstance(job, Preparation)],
-        }
-
-    def digests(self) -> dict[str, str]:
-        """A digest of the file, object or source behind each agent that has one."""
-        agent_configs = {play.agent_config.name: play.agent_config for play in self.plays}
-        return {
-            name: digest
-            for name, agent_config in agent_configs.items()
-            if (digest := agent_config.digest())
         }
 
 
