@@ -85,7 +85,7 @@ def test_compare_prints_a_table_and_writes_the_files(run):
     assert row(output, "ftl")[0] == "99.5"
     assert "±" not in row(output, "ftl")
     assert row(output, "ogd")[1] == "10"  # Its bound, sqrt(T).
-    assert set(os.listdir("here")) == {"results.csv", "run.json", "regret.png", "jobs"}
+    assert set(os.listdir("here")) - {".lock"} == {"results.csv", "run.json", "regret.png", "jobs"}
     frame = pd.read_csv("here/results.csv")
     assert frame.iloc[2, :4].tolist() == [ID, "ftl", 2, 99.5]
 

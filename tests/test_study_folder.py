@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import baselines
-from baselines.study import compare, load_results
+from baselines.study import Comparison, compare, load_results
 from oco_gym import evaluate
 
 ID = "OCO/Linear-Stochastic-v0"
@@ -48,9 +48,9 @@ def test_names_stay_text(tmp_path):
 
 
 def test_a_finished_study_is_reused_untouched(finished):
-    before = {path: path.stat().st_mtime_ns for path in finished.rglob("*.*")}
+    before = {path: path.stat().st_mtime_ns for path in finished.rglob("?*.*")}
     assert compare(ID, "ogd,ftl,constant", out=finished, **SMALL).resumed == 3
-    assert {path: path.stat().st_mtime_ns for path in finished.rglob("*.*")} == before
+    assert {path: path.stat().st_mtime_ns for path in finished.rglob("?*.*")} == before
 
 
 @pytest.mark.parametrize(
@@ -86,6 +86,20 @@ def test_overwrite_is_needed_and_spares_other_files(tmp_path):
     assert set(pd.read_csv(tmp_path / "results.csv")["agent"]) == {"ftl"}
     assert len(os.listdir(tmp_path / "jobs")) == 1
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_folder_is_locked_until_its_plots_are_written(tmp_path, monkeypatch):
+    plot = Comparison.plot
+
+    def intrude(study):
+        monkeypatch.undo()
+        with pytest.raises(ValueError, match="another study is running"):
+            compare(ID, "ftl", out=tmp_path, overwrite=True, **SMALL)
+        return plot(study)
+
+    monkeypatch.setattr(Comparison, "plot", intrude)
+    compare(ID, "ogd", out=tmp_path, **SMALL)
+    assert set(load_results(tmp_path)["agent"]) == {"ogd"}
 
 
 def test_a_full_disk_loses_nothing_finished(tmp_path, finished, monkeypatch):

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from baselines.cli import main
-from baselines.study import load_results
+from baselines.study import compare, load_results
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="kills process groups")
 
@@ -101,6 +101,8 @@ def stop_half_way(folder, how, *flags, env=None):
             if all(any(folder.glob(f"out/jobs/{name}-*")) for name in ("ogd", "constant")):
                 break
             time.sleep(0.05)
+        with pytest.raises(ValueError, match="another study is running"):
+            compare(COMMAND[1], "ftl", out=folder / "out", overwrite=True)
         os.killpg(process.pid, how)
         status = process.wait(60)
     (folder / "hold").unlink()

@@ -111,20 +111,22 @@ def audit(
             )
             plan.add(named, list(env_configs.values()), home=env_configs[name, 1])
 
-    study = run_plan(plan, workers, out, overwrite, resume, progress)
-    problems = {env_config.horizon: plan.problem(env_config) for env_config in env_configs.values()}
-    summary = _summary(study)
-    found = Audit(
-        **vars(study),
-        game=game,
-        summary=summary,
-        verdicts=_verdicts(summary, ogd_bound(problems[max(problems)])),
-        worst_cases=_worst_cases(summary, problems),
-    )
-    outputs: dict[str, Output] = {"audit.csv": lambda: found.verdicts, "audit.png": found.plot}
-    if summary["agent"].nunique() > 1:
-        outputs["matrix.png"] = found.plot_matrix
-    found.save_outputs(outputs)
+    with run_plan(plan, workers, out, overwrite, resume, progress) as study:
+        problems = {
+            env_config.horizon: plan.problem(env_config) for env_config in env_configs.values()
+        }
+        summary = _summary(study)
+        found = Audit(
+            **vars(study),
+            game=game,
+            summary=summary,
+            verdicts=_verdicts(summary, ogd_bound(problems[max(problems)])),
+            worst_cases=_worst_cases(summary, problems),
+        )
+        outputs: dict[str, Output] = {"audit.csv": lambda: found.verdicts, "audit.png": found.plot}
+        if summary["agent"].nunique() > 1:
+            outputs["matrix.png"] = found.plot_matrix
+        found.save_outputs(outputs)
     return found
 
 

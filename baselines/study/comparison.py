@@ -127,10 +127,10 @@ def compare(
         for agent_config in agent_configs:
             plan.add(agent_config, [env_config], home=env_config)
 
-    study = run_plan(plan, workers, out, overwrite, resume, progress)
-    summary = summarise(study.results, reference)
-    comparison = Comparison(**vars(study), summary=summary, reference=reference)
-    comparison.save_outputs({"regret.png": comparison.plot})
+    with run_plan(plan, workers, out, overwrite, resume, progress) as study:
+        summary = summarise(study.results, reference)
+        comparison = Comparison(**vars(study), summary=summary, reference=reference)
+        comparison.save_outputs({"regret.png": comparison.plot})
     return comparison
 
 

@@ -4,12 +4,13 @@ import json
 import os
 import platform
 import secrets
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
+import filelock
 import pandas as pd
 
 from baselines.study.jobs import Job, Play
@@ -30,6 +31,21 @@ class Folder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser()
 
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Be the folder's only writer. The lock ends with the process, however that ends."""
+        if self.path.exists() and not self.path.is_dir():
+            raise NotADirectoryError(f"{self.path} is a file; results need a folder")
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            lock = filelock.FileLock(self.path / ".lock").acquire(blocking=False)
+        except filelock.Timeout:
+            raise ValueError(
+                f"another study is running in {self.path}; wait for it, or choose another --out"
+            ) from None
+        with lock:
+            yield
+
     def claim(
         self, settings: dict[str, Any], jobs: list[Job], overwrite: bool, resume: bool
     ) -> dict[str, Any]:
@@ -46,8 +62,6 @@ class Folder:
         Returns:
             The content of `run.json`.
         """
-        if self.path.exists() and not self.path.is_dir():
-            raise NotADirectoryError(f"{self.path} is a file; results need a folder")
         run = {
             "format_version": FORMAT_VERSION,
             "settings": json.loads(json.dumps(settings)),

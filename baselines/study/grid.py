@@ -60,6 +60,7 @@ class Study:
         return f"<{type(self).__name__}: {len(self.results)} rows, {len(self.failures)} failures>"
 
 
+@contextmanager
 def run_plan(
     plan: Plan,
     workers: Workers,
@@ -67,8 +68,8 @@ def run_plan(
     overwrite: bool,
     resume: bool,
     progress: bool,
-) -> Study:
-    """Run the jobs that `out` does not hold yet, saving each as it ends."""
+) -> Iterator[Study]:
+    """Run the jobs that `out` cannot keep, saving each. It stays locked until the block ends."""
     if overwrite and resume:
         raise ValueError("--overwrite deletes what --resume would keep; pass only one")
     settings, jobs = plan.settings(), plan.jobs()
@@ -78,6 +79,7 @@ def run_plan(
     with ExitStack() as stack:
         stack.enter_context(workers.connected())
         folder = Folder(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
+        stack.enter_context(folder.locked())
         run = folder.claim(settings, jobs, overwrite, resume)
         waiting = [job for job in jobs if not folder.has(job.file)]
         with _bar(progress, len(jobs), len(jobs) - len(waiting)) as bar:
@@ -87,14 +89,14 @@ def run_plan(
         failed = {job.title: failures[job.file] for job in jobs if job.file in failures}
         details = {title: failure._asdict() for title, failure in failed.items()}
         folder.write_run(run | {"notes": notes, "failures": details})
-    return Study(
-        results=to_frame(records),
-        failures={title: failure.message for title, failure in failed.items()},
-        notes=notes,
-        folder=None if out is None else folder.path,
-        resumed=len(jobs) - len(waiting),
-        records=records,
-    )
+        yield Study(
+            results=to_frame(records),
+            failures={title: failure.message for title, failure in failed.items()},
+            notes=notes,
+            folder=None if out is None else folder.path,
+            resumed=len(jobs) - len(waiting),
+            records=records,
+        )
 
 
 class _Bar:
