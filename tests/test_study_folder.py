@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import shutil
 import threading
 from pathlib import Path
 
@@ -135,6 +136,27 @@ def test_unreadable_folders(tmp_path, text, message):
         load_results(tmp_path)
 
 
+@pytest.mark.parametrize("text", ["", "{}", "[]", '{"step_size": 9.0}', "another seed's"])
+@pytest.mark.parametrize(("name", "kept"), [("tuned-*seed0*", 1), ("ftl-*", 2)])
+def test_a_damaged_job_runs_again_with_those_that_need_it(tmp_path, name, kept, text):
+    def run():
+        return compare(ID, "ftl,tuned(ogd)", out=tmp_path, resume=True, **SMALL)
+
+    run()
+    whole, (path,) = contents(tmp_path), tmp_path.glob(f"jobs/{name}")
+    other = path.read_text().replace('"seed": 0', '"seed": 1')
+    path.write_text(other if text == "another seed's" else text)
+    assert run().resumed == kept
+    assert contents(tmp_path) == whole
+
+
+def test_loading_names_a_damaged_job(tmp_path, finished):
+    shutil.copytree(finished, tmp_path, dirs_exist_ok=True)
+    next(tmp_path.glob("jobs/ftl-*")).write_text("{}")
+    with pytest.raises(ValueError, match=r"ftl-.* is damaged"):
+        load_results(tmp_path)
+
+
 def test_an_agent_that_cannot_travel_is_refused():
     learner = baselines.OGD()
     learner.lock = threading.Lock()
@@ -150,3 +172,21 @@ def test_a_folder_of_format_1_opens_whole():
         ["ftl", 1, 2.5],
     ]
     assert frame.attrs["run"]["format_version"] == 1
+
+
+def test_built_in_jobs_of_format_1_resume(tmp_path, monkeypatch):
+    stored = Path(__file__).parent / "stored" / "results-1-prepared"
+    shutil.copytree(stored, tmp_path, dirs_exist_ok=True)
+    agents = ["ftl", "tuned(ogd)", "baselines:OGD"]
+    assert load_results(stored)["agent"].tolist()[::2] == agents
+
+    def run(**flags):
+        small = {"episodes": 2, "horizon": 3, "dim": 1}
+        study = compare("OCO/Linear-Alternating-v0", agents, out=tmp_path, **small, **flags)
+        assert study.results["regret"].tolist() == pytest.approx(load_results(stored)["regret"])
+        return study.resumed
+
+    monkeypatch.setattr("baselines.study.folder.version", lambda name: "0.1.0")
+    assert (run(resume=True), run(), run(resume=True)) == (4, 3, 4)
+    next(tmp_path.glob("jobs/*seed0*")).write_text("{}")
+    assert run(resume=True) == 2

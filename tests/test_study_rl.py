@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import gymnasium as gym
 import pytest
@@ -71,6 +72,19 @@ def test_training_on_an_own_part_runs_again(tmp_path):
         return compare(ID, "ppo", steps=1, domain=Own, out=tmp_path, **SMALL, **flags).resumed
 
     assert (run(), run(resume=True), run()) == (0, 2, 0)
+
+
+@pytest.mark.parametrize("damage", ["cut", "another seed's", "SB3's"])
+def test_a_wrong_agent_in_the_folder_is_trained_again(trained, tmp_path, damage):
+    shutil.copytree(trained.folder, tmp_path, dirs_exist_ok=True)
+    first, second = sorted(tmp_path.glob("agents/*"))
+    if damage == "SB3's":
+        baselines.rl.load(first).model.save(first)
+    else:
+        first.write_bytes(first.read_bytes()[:-99] if damage == "cut" else second.read_bytes())
+    study = compare(ID, "ogd,ppo,safeguard(ppo)", steps=1, training_seeds=2, out=tmp_path, **SMALL)
+    assert study.resumed == 4
+    assert study.results.equals(trained.results)
 
 
 def test_plain_sb3_models_as_files_and_as_objects(tmp_path):

@@ -4,7 +4,7 @@ import json
 import os
 import platform
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
@@ -13,6 +13,7 @@ from typing import Any
 import filelock
 import pandas as pd
 
+from baselines.study.job_files import is_record, is_sound
 from baselines.study.jobs import Job, Play
 
 #: Goes up when a release writes folders that earlier ones would misread.
@@ -77,14 +78,14 @@ class Folder:
             if earlier["versions"] != run["versions"]:
                 earlier["resumed_with"] = run["versions"]
             run = earlier
-            self._drop_stale(jobs, resume)
+            self._drop_stale(jobs, resume, run["format_version"])
         elif taken := [name for name in (*_OUTPUTS, *(j.file for j in jobs)) if self.has(name)]:
             raise self._taken(taken[0])
         self.write_run(run)
         return run
 
     def has(self, name: str) -> bool:
-        """Whether the file is there. If it is, it is whole."""
+        """Whether the file is there."""
         return (self.path / name).exists()
 
     def read(self, name: str) -> bytes:
@@ -126,7 +127,7 @@ class Folder:
         """The content of `run.json`, or a ValueError if this release cannot read it."""
         if not self.has(RUN):
             raise ValueError(f"{self.path} is not a study's folder: it has no {RUN}")
-        run = self._json(RUN, "choose another folder")
+        run = self._json(RUN, lambda run: isinstance(run, dict), "choose another folder")
         found = run.get("format_version")
         if isinstance(found, int) and found > FORMAT_VERSION:
             raise ValueError(
@@ -139,20 +140,21 @@ class Folder:
 
     def records(self) -> list[dict[str, Any]]:
         """The record of each finished evaluation, in the study's order."""
-        advice = "delete it and run the study again"
-        return [self._json(name, advice) for name in self.run()["results"] if self.has(name)]
+        names = filter(self.has, self.run()["results"])
+        return [self._json(name, is_record, "run the study again") for name in names]
 
-    def _json(self, name: str, advice: str) -> dict[str, Any]:
+    def _json(self, name: str, fits: Callable[[Any], bool], advice: str) -> dict[str, Any]:
         with suppress(ValueError):
-            if isinstance(content := json.loads(self.read(name)), dict):
+            if fits(content := json.loads(self.read(name))):
                 return content
         raise ValueError(f"{self.path / name} is damaged; {advice}")
 
-    def _drop_stale(self, jobs: list[Job], resume: bool) -> None:
+    def _drop_stale(self, jobs: list[Job], resume: bool, format_version: int) -> None:
         """Done before any job runs, so that a failure or an interruption leaves no old number."""
         kept = set()
         for job in filter(lambda job: self.has(job.file), jobs):
-            if (resume or job.built_in) and (not job.needs or job.needs.file in kept):
+            current = (resume or job.built_in) and (not job.needs or job.needs.file in kept)
+            if current and is_sound(job, self.read(job.file), format_version):
                 kept.add(job.file)
         # Plays go first: none may outlast the preparation that it was made from.
         for job in reversed(jobs):

@@ -17,6 +17,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column
 
 from baselines.study.folder import Folder, to_csv, to_frame
+from baselines.study.job_files import stamped
 from baselines.study.jobs import Job, Report, short_digest
 from baselines.study.plan import Plan
 from baselines.study.workers import Failure, Workers
@@ -145,7 +146,7 @@ def _run(jobs: list[Job], workers: Workers, folder: Folder, bar: _Bar) -> dict[s
                     failures[job.file] = outcome
                 else:
                     folder.discard_outputs()
-                    folder.write(job.file, outcome)
+                    folder.write(job.file, stamped(job, outcome))
                 bar.finish(job)
     return failures
 

@@ -52,6 +52,14 @@ class Preparation:
         stem = _stem(words, agent_config.arguments, self.env_config.recipe())
         return f"jobs/tuned-{stem}.json" if agent_config.tuned else f"agents/{stem}.zip"
 
+    def settings(self) -> dict[str, Any]:
+        """What its file records of it, as JSON values."""
+        return {
+            "env": self.env_config.recipe(),
+            "agent": self.agent_config.recipe(),
+            "seed": self.seed,
+        }
+
     def run(self, prepared: None, report: Report | None) -> bytes:
         """The saved agent, or the tuned arguments as JSON."""
         agent_config, env_id, options = (
@@ -105,6 +113,17 @@ class Play:
         words = self.agent_config.name, self.env_config.env_id
         return f"jobs/{_stem(words, self.env_config.horizon, self.training_seed)}.json"
 
+    def settings(self) -> dict[str, Any]:
+        """What its file records of it, as JSON values."""
+        return {
+            "env": self.env_config.recipe(),
+            "agent": {"name": self.agent_config.name} | self.agent_config.recipe(),
+            "preparation": self.needs and self.needs.settings(),
+            "episodes": self.episodes,
+            "seed": self.seed,
+            "comparator_switches": self.comparator_switches,
+        }
+
     def run(self, prepared: bytes | None, report: Report | None) -> bytes:
         """The job's record as JSON: `labels`, `figures` an episode, the mean `curve`, `notes`."""
         env_config, agent_config, options = (
@@ -114,9 +133,10 @@ class Play:
         )
         if prepared and not agent_config.tuned:
             agent_config = replace(agent_config, kind="file", content=prepared)
-        agent = agent_config.build(
-            **json.loads(prepared) if prepared and agent_config.tuned else {}
-        )
+        if prepared and agent_config.tuned:
+            agent = agent_config.build(step_size=json.loads(prepared)["step_size"])
+        else:
+            agent = agent_config.build()
         with _one_torch_thread():
             result = evaluate(
                 agent_config.guarded(agent),
