@@ -88,6 +88,13 @@ def test_an_edit_gives_new_numbers_unless_resumed(edited, settings):
     assert regrets(out="auto", **settings) == regrets(**settings) != old
 
 
+def test_workers_do_not_keep_the_modules_of_an_earlier_study():
+    agents = dict.fromkeys("abcd", "own:Agent")
+    old = regrets(agents=agents, jobs=2)
+    edit("own_helper.py", 0.25)
+    assert regrets(agents=agents, jobs=2) == regrets(agents=agents) != old
+
+
 def test_only_built_in_jobs_are_kept():
     agents = ["ogd", "tuned(ogd)", "safeguard(tuned(ogd),fallback=own:Agent)", baselines.FTL()]
     agents += ["tuned(own:Agent)"]

@@ -60,7 +60,7 @@ COMMAND += ["--episodes", "4", "--horizon", "10", "--out", "out"]
 
 
 @contextmanager
-def started(folder, *flags, env=None):
+def started(folder, *flags, env=None, stdout=subprocess.DEVNULL):
     """The study, in a process group of its own that ends with the block."""
     (folder / "mine.py").write_text(AGENTS)
     with (
@@ -69,7 +69,7 @@ def started(folder, *flags, env=None):
             [sys.executable, "-m", "baselines.cli", *COMMAND, *flags],
             cwd=folder,
             env=os.environ | (env or {}),
-            stdout=subprocess.DEVNULL,
+            stdout=stdout,
             stderr=errors,
             start_new_session=True,
         ) as process,
@@ -92,15 +92,19 @@ def finished_here(folder):
     return (folder / "out" / "results.csv").read_bytes()
 
 
+def wait_half_way(folder, process):
+    for _ in range(6000):
+        assert process.poll() is None, (folder / "stderr").read_text()
+        if all(any(folder.glob(f"out/jobs/{name}-*")) for name in ("ogd", "constant")):
+            break
+        time.sleep(0.05)
+
+
 def stop_half_way(folder, how, *flags, env=None):
     """Signal the study once two evaluations are saved, while a third cannot end."""
     (folder / "hold").touch()
     with started(folder, *flags, env=env) as process:
-        for _ in range(6000):
-            assert process.poll() is None, (folder / "stderr").read_text()
-            if all(any(folder.glob(f"out/jobs/{name}-*")) for name in ("ogd", "constant")):
-                break
-            time.sleep(0.05)
+        wait_half_way(folder, process)
         with pytest.raises(ValueError, match="another study is running"):
             compare(COMMAND[1], "ftl", out=folder / "out", overwrite=True)
         os.killpg(process.pid, how)
@@ -175,6 +179,15 @@ def test_local_workers(tmp_path, unbroken):
 
 def test_ray(tmp_path, unbroken, cluster):
     survive_a_killed_study_and_a_killed_worker(tmp_path, unbroken, "--backend", "ray", env=cluster)
+
+
+@pytest.mark.parametrize("how", ["SIGTERM", "SIGKILL"])
+def test_workers_end_with_their_parent(tmp_path, how):
+    (tmp_path / "hold").touch()
+    with started(tmp_path, "--jobs", "2", stdout=subprocess.PIPE) as process:
+        wait_half_way(tmp_path, process)
+        process.send_signal(getattr(signal, how))
+        process.communicate(timeout=20)  # The pipe closes once every descendant has ended.
 
 
 def test_ctrl_c(tmp_path, unbroken):

@@ -1,10 +1,14 @@
 """Running jobs through joblib, so that no job's failure ends another."""
 
+import functools
+import multiprocessing
 import os
+import secrets
+import threading
 import traceback
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import AbstractContextManager, closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from typing import Any, NamedTuple
 
 import joblib
@@ -38,6 +42,7 @@ class Workers:
             jobs = -1 if self._on_ray else 1
         self._count = -1 if jobs == -1 else checks.whole("jobs", jobs, 1, 100_000)
         self._backend: Any = "loky"
+        self._study = secrets.token_hex(8)
 
     def connected(self) -> AbstractContextManager[Any]:
         """The context to call `run` in."""
@@ -81,6 +86,9 @@ class Workers:
                 batch_size=1,
                 pre_dispatch=count,
                 max_nbytes=None,
+                initializer=_end_with_parent,
+                # joblib reuses workers while these are equal, with the modules that they imported.
+                initargs=(_lifeline()[0], self._study),
             )
             calls = (joblib.delayed(_attempt)(i, jobs[i], prepared(jobs[i])) for i in batch)
             try:
@@ -94,6 +102,21 @@ class Workers:
                     continue
                 yield waiting.pop(batch[0]), Failure("its worker process died")
             suspects = max(suspects - 1, 0)
+
+
+@functools.cache
+def _lifeline() -> tuple[Any, Any]:
+    """A pipe whose writing end only this process holds, so that it closes when this one ends."""
+    return multiprocessing.Pipe(duplex=False)
+
+
+def _end_with_parent(lifeline: Any, study: str) -> None:
+    def watch() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
+        os._exit(1)
+
+    threading.Thread(target=watch, name=f"lifeline-{study}", daemon=True).start()
 
 
 def _attempt(
