@@ -85,7 +85,7 @@ def test_compare_prints_a_table_and_writes_the_files(run):
     assert row(output, "ftl")[0] == "99.5"
     assert "±" not in row(output, "ftl")
     assert row(output, "ogd")[1] == "10"  # Its bound, sqrt(T).
-    assert set(os.listdir("here")) == {"results.csv", "run.json", "regret.png", "jobs"}
+    assert set(os.listdir("here")) - {".lock"} == {"results.csv", "run.json", "regret.png", "jobs"}
     frame = pd.read_csv("here/results.csv")
     assert frame.iloc[2, :4].tolist() == [ID, "ftl", 2, 99.5]
 
@@ -179,7 +179,11 @@ def test_a_failing_agent_spares_the_rest_and_can_be_mended(run):
     assert "reused: 1" in run(line)
     assert pd.read_csv("out/results.csv")["agent"].tolist() == ["my_agents:Broken", "ogd"]
     source.write_text(MINE)
-    assert "has changed" in run(line, 2)
+    del sys.modules["my_agents"]
+    assert "reused: 2" in run(f"{line} --resume")
+    assert "RuntimeError: two lines" in run(line, 1)
+    assert pd.read_csv("out/results.csv")["agent"].tolist() == ["ogd"]
+    assert "only one" in run(f"{line} --resume --overwrite", 2)
 
 
 def test_prices_give_wealth_and_name_the_assets(run):

@@ -1,6 +1,7 @@
 import errno
 import json
 import os
+import shutil
 import threading
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 
 import baselines
-from baselines.study import compare, load_results
+from baselines.study import Comparison, compare, load_results
 from oco_gym import evaluate
 
 ID = "OCO/Linear-Stochastic-v0"
@@ -35,7 +36,7 @@ def test_numbers_are_exact_and_the_run_is_described(finished):
     pd.testing.assert_frame_equal(written, frame)
     run = frame.attrs["run"]
     assert run == json.loads((finished / "run.json").read_text())
-    assert (run["format_version"], run["versions"]["numpy"]) == (1, np.__version__)
+    assert (run["format_version"], run["versions"]["numpy"]) == (2, np.__version__)
     assert run["settings"]["envs"][0]["options"]["horizon"] == 5
 
 
@@ -48,9 +49,9 @@ def test_names_stay_text(tmp_path):
 
 
 def test_a_finished_study_is_reused_untouched(finished):
-    before = {path: path.stat().st_mtime_ns for path in finished.rglob("*.*")}
+    before = {path: path.stat().st_mtime_ns for path in finished.rglob("?*.*")}
     assert compare(ID, "ogd,ftl,constant", out=finished, **SMALL).resumed == 3
-    assert {path: path.stat().st_mtime_ns for path in finished.rglob("*.*")} == before
+    assert {path: path.stat().st_mtime_ns for path in finished.rglob("?*.*")} == before
 
 
 @pytest.mark.parametrize(
@@ -63,19 +64,16 @@ def test_other_settings_are_refused(finished, change):
     assert contents(finished) == before
 
 
-def test_changed_data_and_changed_agents_are_refused(tmp_path):
+def test_changed_data_is_refused(tmp_path):
     (data := tmp_path / "y.csv").write_text("y\n0.25\n0.5\n")
 
-    def run(step):
-        agents = {"mine": baselines.OGD(step)}
-        return compare("OCO/Guessing-Replay-v0", agents, data=data, out=tmp_path)
+    def run():
+        return compare("OCO/Guessing-Replay-v0", "ogd", data=data, out=tmp_path)
 
-    assert (run(0.1).resumed, run(0.1).resumed) == (0, 1)
-    with pytest.raises(ValueError, match="'mine', which has changed"):
-        run(0.2)
+    assert (run().resumed, run().resumed) == (0, 1)
     data.write_text("y\n0.25\n0.75\n")
     with pytest.raises(ValueError, match=r"other settings \(data\)"):
-        run(0.1)
+        run()
 
 
 def test_overwrite_is_needed_and_spares_other_files(tmp_path):
@@ -89,6 +87,20 @@ def test_overwrite_is_needed_and_spares_other_files(tmp_path):
     assert set(pd.read_csv(tmp_path / "results.csv")["agent"]) == {"ftl"}
     assert len(os.listdir(tmp_path / "jobs")) == 1
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_a_folder_is_locked_until_its_plots_are_written(tmp_path, monkeypatch):
+    plot = Comparison.plot
+
+    def intrude(study):
+        monkeypatch.undo()
+        with pytest.raises(ValueError, match="another study is running"):
+            compare(ID, "ftl", out=tmp_path, overwrite=True, **SMALL)
+        return plot(study)
+
+    monkeypatch.setattr(Comparison, "plot", intrude)
+    compare(ID, "ogd", out=tmp_path, **SMALL)
+    assert set(load_results(tmp_path)["agent"]) == {"ogd"}
 
 
 def test_a_full_disk_loses_nothing_finished(tmp_path, finished, monkeypatch):
@@ -112,7 +124,7 @@ def test_a_full_disk_loses_nothing_finished(tmp_path, finished, monkeypatch):
     ("text", "message"),
     [
         (None, "no run.json"),
-        ('{"format_version": 2}', "format version 2.*upgrade"),
+        ('{"format_version": 3}', "format version 3.*upgrade"),
         ('{"format_ver', "damaged"),
         ('{"epochs": 3}', "not written by oco-gym"),
     ],
@@ -121,6 +133,27 @@ def test_unreadable_folders(tmp_path, text, message):
     if text:
         (tmp_path / "run.json").write_text(text)
     with pytest.raises(ValueError, match=message):
+        load_results(tmp_path)
+
+
+@pytest.mark.parametrize("text", ["", "{}", "[]", '{"step_size": 9.0}', "another seed's"])
+@pytest.mark.parametrize(("name", "kept"), [("tuned-*seed0*", 1), ("ftl-*", 2)])
+def test_a_damaged_job_runs_again_with_those_that_need_it(tmp_path, name, kept, text):
+    def run():
+        return compare(ID, "ftl,tuned(ogd)", out=tmp_path, resume=True, **SMALL)
+
+    run()
+    whole, (path,) = contents(tmp_path), tmp_path.glob(f"jobs/{name}")
+    other = path.read_text().replace('"seed": 0', '"seed": 1')
+    path.write_text(other if text == "another seed's" else text)
+    assert run().resumed == kept
+    assert contents(tmp_path) == whole
+
+
+def test_loading_names_a_damaged_job(tmp_path, finished):
+    shutil.copytree(finished, tmp_path, dirs_exist_ok=True)
+    next(tmp_path.glob("jobs/ftl-*")).write_text("{}")
+    with pytest.raises(ValueError, match=r"ftl-.* is damaged"):
         load_results(tmp_path)
 
 
@@ -139,3 +172,21 @@ def test_a_folder_of_format_1_opens_whole():
         ["ftl", 1, 2.5],
     ]
     assert frame.attrs["run"]["format_version"] == 1
+
+
+def test_built_in_jobs_of_format_1_resume(tmp_path, monkeypatch):
+    stored = Path(__file__).parent / "stored" / "results-1-prepared"
+    shutil.copytree(stored, tmp_path, dirs_exist_ok=True)
+    agents = ["ftl", "tuned(ogd)", "baselines:OGD"]
+    assert load_results(stored)["agent"].tolist()[::2] == agents
+
+    def run(**flags):
+        small = {"episodes": 2, "horizon": 3, "dim": 1}
+        study = compare("OCO/Linear-Alternating-v0", agents, out=tmp_path, **small, **flags)
+        assert study.results["regret"].tolist() == pytest.approx(load_results(stored)["regret"])
+        return study.resumed
+
+    monkeypatch.setattr("baselines.study.folder.version", lambda name: "0.1.0")
+    assert (run(resume=True), run(), run(resume=True)) == (4, 3, 4)
+    next(tmp_path.glob("jobs/*seed0*")).write_text("{}")
+    assert run(resume=True) == 2

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import gymnasium as gym
 import pytest
@@ -6,6 +7,7 @@ import pytest
 import baselines
 from baselines.study import audit, compare
 from oco_gym import evaluate
+from oco_gym.domains import Ball
 
 if os.environ.get("CI") != "true":
     pytest.importorskip("stable_baselines3")
@@ -49,17 +51,40 @@ def test_playing_away_is_recorded(saved):
     assert len(study.notes) == 3
 
 
-def test_another_dim_or_a_changed_file_is_refused(trained, saved, tmp_path):
+def test_another_dim_is_refused_and_a_changed_file_plays_again(trained, saved, tmp_path):
     with pytest.raises(ValueError, match=r"cannot play .*dim=2"):
         compare(ID, [saved], dim=3)
     (path := tmp_path / "my agent (1), final.zip").write_bytes(saved.read_bytes())
-    compare(ID, str(path), out=tmp_path, **SMALL)
+    old = compare(ID, str(path), out=tmp_path, **SMALL).results
     path.write_bytes(next(trained.folder.glob("agents/*seed0*")).read_bytes())
-    with pytest.raises(ValueError, match="has changed"):
-        compare(ID, str(path), out=tmp_path, **SMALL)
+    new = compare(ID, str(path), out=tmp_path, **SMALL).results
+    assert new["regret"].tolist() != old["regret"].tolist()
     path.write_text("not a zip")
     with pytest.raises(ValueError, match=r"cannot load .*my agent"):
         compare(ID, str(path), **SMALL)
+
+
+def test_training_on_an_own_part_runs_again(tmp_path):
+    class Own(Ball):
+        pass
+
+    def run(**flags):
+        return compare(ID, "ppo", steps=1, domain=Own, out=tmp_path, **SMALL, **flags).resumed
+
+    assert (run(), run(resume=True), run()) == (0, 2, 0)
+
+
+@pytest.mark.parametrize("damage", ["cut", "another seed's", "SB3's"])
+def test_a_wrong_agent_in_the_folder_is_trained_again(trained, tmp_path, damage):
+    shutil.copytree(trained.folder, tmp_path, dirs_exist_ok=True)
+    first, second = sorted(tmp_path.glob("agents/*"))
+    if damage == "SB3's":
+        baselines.rl.load(first).model.save(first)
+    else:
+        first.write_bytes(first.read_bytes()[:-99] if damage == "cut" else second.read_bytes())
+    study = compare(ID, "ogd,ppo,safeguard(ppo)", steps=1, training_seeds=2, out=tmp_path, **SMALL)
+    assert study.resumed == 4
+    assert study.results.equals(trained.results)
 
 
 def test_plain_sb3_models_as_files_and_as_objects(tmp_path):

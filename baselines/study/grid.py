@@ -17,6 +17,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 from rich.table import Column
 
 from baselines.study.folder import Folder, to_csv, to_frame
+from baselines.study.job_files import stamped
 from baselines.study.jobs import Job, Report, short_digest
 from baselines.study.plan import Plan
 from baselines.study.workers import Failure, Workers
@@ -35,7 +36,7 @@ class Study:
         failures: The error of each job that failed, by the job's title.
         notes: Caveats on the results, as sentences.
         folder: Where it was saved, or None.
-        resumed: How many jobs an earlier run had finished.
+        resumed: How many jobs were kept from an earlier run.
         records: The finished evaluations, as they are saved.
     """
 
@@ -60,21 +61,27 @@ class Study:
         return f"<{type(self).__name__}: {len(self.results)} rows, {len(self.failures)} failures>"
 
 
+@contextmanager
 def run_plan(
     plan: Plan,
     workers: Workers,
     out: str | os.PathLike[str] | None,
     overwrite: bool,
+    resume: bool,
     progress: bool,
-) -> Study:
-    """Run the jobs that `out` does not hold yet, saving each as it ends."""
-    settings, digests, jobs = plan.settings(), plan.digests(), plan.jobs()
+) -> Iterator[Study]:
+    """Run the jobs that `out` cannot keep, saving each. It stays locked until the block ends."""
+    if overwrite and resume:
+        raise ValueError("--overwrite deletes what --resume would keep; pass only one")
+    settings, jobs = plan.settings(), plan.jobs()
     if out == AUTOMATIC:
-        out = Path("results", f"{plan.command}-{short_digest([settings, digests])}")
+        # The empty dict keeps the names that folders of format 1 have.
+        out = Path("results", f"{plan.command}-{short_digest([settings, {}])}")
     with ExitStack() as stack:
         stack.enter_context(workers.connected())
         folder = Folder(stack.enter_context(tempfile.TemporaryDirectory()) if out is None else out)
-        run = folder.claim(settings, digests, jobs, overwrite)
+        stack.enter_context(folder.locked())
+        run = folder.claim(settings, jobs, overwrite, resume)
         waiting = [job for job in jobs if not folder.has(job.file)]
         with _bar(progress, len(jobs), len(jobs) - len(waiting)) as bar:
             failures = _run(waiting, workers, folder, bar)
@@ -83,14 +90,14 @@ def run_plan(
         failed = {job.title: failures[job.file] for job in jobs if job.file in failures}
         details = {title: failure._asdict() for title, failure in failed.items()}
         folder.write_run(run | {"notes": notes, "failures": details})
-    return Study(
-        results=to_frame(records),
-        failures={title: failure.message for title, failure in failed.items()},
-        notes=notes,
-        folder=None if out is None else folder.path,
-        resumed=len(jobs) - len(waiting),
-        records=records,
-    )
+        yield Study(
+            results=to_frame(records),
+            failures={title: failure.message for title, failure in failed.items()},
+            notes=notes,
+            folder=None if out is None else folder.path,
+            resumed=len(jobs) - len(waiting),
+            records=records,
+        )
 
 
 class _Bar:
@@ -139,7 +146,7 @@ def _run(jobs: list[Job], workers: Workers, folder: Folder, bar: _Bar) -> dict[s
                     failures[job.file] = outcome
                 else:
                     folder.discard_outputs()
-                    folder.write(job.file, outcome)
+                    folder.write(job.file, stamped(job, outcome))
                 bar.finish(job)
     return failures
 
