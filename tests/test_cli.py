@@ -223,7 +223,7 @@ def test_the_gap_is_shown_only_where_it_matters(run):
 
 def test_audit(run):
     output = run("audit ftl ogd --horizon 20 --episodes 4 --out out")
-    assert row(output, "Alternating") == ["19.5", "59.5", "199.5", "T^1.01", "linear"]
+    assert row(output, "Alternating") == ["19.5", "199.5", "2000", "T^1.00", "linear"]
     assert "Regret is linear against Alternating, Adaptive" in output
     assert "regret ≤ 0" in output
     assert "sublinear against every adversary" in output

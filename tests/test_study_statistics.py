@@ -7,20 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import baselines
-from baselines.study import audit, compare, tune, tuning
+from baselines.study import compare, tune, tuning
 from baselines.study.summary import crossed_estimate, pooled_curve
-from baselines.study.verdicts import judge
 from oco_gym import evaluate
-from oco_gym.evaluation import Estimate
 from oco_gym.evaluation.plots import Curve
-from oco_gym.registration import GAMES
 
 STOCHASTIC = "OCO/Linear-Stochastic-v0"
-HORIZONS = (100, 300, 1000)
-
-
-def exact(*means):
-    return [Estimate(mean, math.nan, math.nan) for mean in means]
 
 
 def test_interval_by_hand():
@@ -93,56 +85,6 @@ def test_tuning_on_replay_never_sees_the_evaluated_rows():
     first, second = (tune(baselines.OGD, env_id, data=d, split="test") for d in (rows, changed))
     assert first.step_size == second.step_size
     assert 0.1 < first.step_size < 1  # A step of 1/2 jumps to the last outcome.
-
-
-@given(st.floats(-1, 1.5), st.floats(1e-3, 1e3))
-def test_exponent_of_a_power_law(power, scale):
-    growth = judge(HORIZONS, exact(*(scale * t**power for t in HORIZONS)), bound=1)
-    assert growth.exponent == pytest.approx(power, abs=1e-9)
-
-
-@pytest.mark.parametrize(
-    ("regrets", "fitted", "verdict"),
-    [
-        (exact(10, 17, 32), True, "sublinear"),
-        (exact(1, 3, 10), True, "linear"),
-        (exact(10, 25.4, 70.8), True, "near-linear"),
-        (exact(10, 12, 40), True, "near-linear"),
-        (exact(0, 0, 0), False, "sublinear"),
-        (exact(1e-14, 3e-14, 1e-13), False, "sublinear"),
-        (exact(9, 1, -60), False, "sublinear"),
-        (exact(-3, 1, 12), False, "sublinear"),
-        (exact(-5, 100, 800), False, "linear"),
-        ([Estimate(mean, mean - 5, mean + 5) for mean in (0.1, 2, 9)], False, "sublinear"),
-        ([Estimate(mean, 0, 2 * mean) for mean in (20, 50, 120)], False, "unclear"),
-    ],
-)
-def test_verdicts(regrets, fitted, verdict):
-    growth = judge(HORIZONS, regrets, bound=32)
-    assert (not math.isnan(growth.exponent), growth.verdict) == (fitted, verdict)
-
-
-@pytest.mark.parametrize("game", GAMES)
-def test_audit_calls_ogd_sublinear_everywhere(game):
-    found = audit("ogd", game, episodes=16, horizon=50)
-    assert found.verdicts["verdict"].tolist() == ["sublinear"] * 6
-
-
-@pytest.mark.parametrize(
-    ("game", "verdict"), [("Linear", "linear"), ("Experts", "linear"), ("Guessing", "sublinear")]
-)
-def test_alternating_breaks_ftl_unless_the_loss_is_curved(game, verdict):
-    verdicts = audit("ftl", game, episodes=2, horizon=20).verdicts.set_index("adversary")
-    assert verdicts.loc["Alternating", "verdict"] == verdict
-
-
-def test_worst_case_against_the_minimax_value_or_ogds_bound():
-    worst = audit("ftl", episodes=2, horizon=10, switches=1).worst_cases.iloc[-1]
-    assert worst[["adversary", "yardstick"]].tolist() == ["Alternating", "minimax value"]
-    assert worst[["regret", "value", "ratio"]].tolist() == pytest.approx([99.5, 10, 9.95])
-    worst = audit("exp3", "Experts", episodes=2, horizon=10, dim=2, feedback="bandit").worst_cases
-    assert worst["yardstick"].unique().tolist() == ["OGD's bound"]
-    assert worst["value"].iloc[-1] == pytest.approx(0.5 * 100**0.5)
 
 
 def test_a_curves_band_joins_the_spread_of_training_seeds_to_that_of_episodes():

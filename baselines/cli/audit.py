@@ -12,7 +12,10 @@ def audit(
     agents: Annotated[list[str], Argument(metavar="AGENT", help=studies.AGENTS_HELP)],
     game: Annotated[
         str | None,
-        Option(metavar="NAME", help="The game.  [default: a saved agent's own, or Linear]"),
+        Option(
+            metavar="NAME",
+            help="The game, or an id of your own.  [default: a saved agent's own, or Linear]",
+        ),
     ] = None,
     train_on: Annotated[
         str, Option(metavar="A,B,...", help="Train or tune on each of these adversaries.")
@@ -31,8 +34,8 @@ def audit(
 ) -> None:
     """Find the adversaries that give an agent linear regret.
 
-    Plays every adversary of a game at 1, 3 and 10 times the horizon. Writes audit.csv, audit.png,
-    results.csv and run.json, and for several agents matrix.png.
+    Plays every adversary of a game at 1, 3, 10 and, where that is quick, 100 times the horizon.
+    Writes audit.csv, audit.png, results.csv and run.json, and for several agents matrix.png.
     """
     from baselines import study
     from baselines.cli.tables import show_audit

@@ -8,7 +8,6 @@ import pandas as pd
 
 from baselines.cli.terminal import print_table, say
 from baselines.study import Audit, Comparison
-from baselines.study.auditing import SCALES
 from baselines.study.summary import interval
 from oco_gym.evaluation import Estimate
 
@@ -39,17 +38,18 @@ def show_comparison(study: Comparison) -> None:
 
 def show_audit(study: Audit) -> None:
     """For each agent, a verdict an adversary and its worst case."""
-    horizons = [f"T={study.summary['horizon'].min() * scale}" for scale in SCALES]
+    horizons = sorted(study.summary["horizon"].unique())
+    shown = horizons[:1] + horizons[1:][-2:]  # a fourth would not fit a terminal
     for agent, played in study.summary.groupby("agent", sort=False):
         verdicts, rows = study.verdicts[study.verdicts["agent"] == agent], []
         for row in verdicts.to_dict("records"):
-            cells = played[played["adversary"] == row["adversary"]].sort_values("horizon")
+            cells = played[played["adversary"] == row["adversary"]].set_index("horizon").loc[shown]
             regrets = [_brief(interval(cell, "regret")) for cell in cells.to_dict("records")]
             growth = f"T^{row['exponent']:z.2f}"
             if math.isnan(row["exponent"]):
-                growth = "regret ≤ 0" if cells["regret"].min() <= 0 else "no fit"
+                growth = "regret ≤ 0" if cells["regret"].iloc[-2:].min() <= 0 else "no fit"
             rows.append([row["adversary"], *regrets, growth, row["verdict"]])
-        headers = ["adversary", *horizons, "growth", "verdict"]
+        headers = ["adversary", *(f"T={horizon}" for horizon in shown), "growth", "verdict"]
         print_table(f"{agent} in {study.game}: mean regret", headers, rows)
         for case in study.worst_cases[study.worst_cases["agent"] == agent].to_dict("records"):
             times = f", {case['ratio']:.2f} x {case['yardstick']} {_number(case['value'])}"
@@ -58,7 +58,7 @@ def show_audit(study: Audit) -> None:
                 f"({case['adversary']}){times if math.isfinite(case['ratio']) else ''}"
             )
         say(_conclusion(verdicts, study.summary["adversary"].nunique()) + "\n", "bold")
-    _footnotes(study, "Growth is fitted only where each mean is clearly above 0. ")
+    _footnotes(study, "Growth is between the last two horizons, where both are clearly above 0. ")
 
 
 def _columns(table: pd.DataFrame, reference: str) -> dict[str, Callable[[Any], str]]:

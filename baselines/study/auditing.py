@@ -1,6 +1,5 @@
 """Agents against every adversary of a game, at growing horizons."""
 
-import inspect
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -9,21 +8,22 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from baselines.study.agent_configs import Agents, parse_agents
+from baselines.study.agent_configs import AgentConfig, Agents, parse_agents
 from baselines.study.audit_plots import plot_growth, plot_matrix
 from baselines.study.env_configs import home_of
 from baselines.study.grid import Output, Study, run_plan
 from baselines.study.notation import split_commas
+from baselines.study.opponents import Opponent, opponents
 from baselines.study.plan import Plan
 from baselines.study.summary import interval, summarise
 from baselines.study.verdicts import judge, ogd_bound, yardstick
 from baselines.study.workers import Workers
 from oco_gym._support import checks
+from oco_gym.losses import QuadraticLoss
 from oco_gym.problem import Problem
-from oco_gym.registration import ADVERSARIES, GAMES, registered_options
 
-SCALES = (1, 3, 10)
-_OPPONENTS = [name for name in ADVERSARIES if name != "Replay"]
+# The most rounds, and rounds x episodes x dim, at 100 times the horizon.
+_QUICK_ROUNDS, _QUICK_NUMBERS = 50_000, 50_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,8 +34,8 @@ class Audit(Study):
         game: The game's name.
         summary: A row for each adversary, horizon and agent, with the mean `regret`, its 95%
             interval, and the `trained_on` adversary.
-        verdicts: A row for each agent and adversary: the mean regret at each horizon, the fitted
-            `exponent` (NaN unless each mean is clearly above 0) and the `verdict`.
+        verdicts: A row for each agent and adversary: the mean regret at each horizon, the
+            `exponent` between the last two (NaN unless both are clearly above 0) and the `verdict`.
         worst_cases: A row for each agent and horizon: its worst episode's `regret` and
             `adversary`, the `yardstick` with its `value`, and their `ratio`.
     """
@@ -71,17 +71,20 @@ def audit(
     progress: bool = True,
     **env_options: Any,
 ) -> Audit:
-    """Play agents against every built-in adversary of a game at 1, 3 and 10 times the horizon.
+    """Play agents against every adversary of a game at 1, 3, 10 and 100 times the horizon.
 
+    The last is played only where it is quick: in a small game with a closed-form comparator.
     The arguments not listed here are as in `compare`.
 
     Args:
         agents: As in `compare`.
         game: A game's name, or any of its ids. By default that of the first saved agent, whose
-            dim, domain, horizon and so on are also the defaults; or else "Linear".
+            dim, domain, horizon and so on are also the defaults; or else "Linear". An id of
+            your own adds its adversary to the built-in ones, and its options hold for them all.
         train_on: The adversaries on which RL algorithms are trained and `tuned(...)` learners are
             tuned, at the shortest horizon. Each gives an agent of its own.
         **env_options: Env options. One that belongs to an adversary goes to that one only.
+            `adversary=` adds one of your own.
 
     >>> found = audit("ftl", "Linear", episodes=2, horizon=20).verdicts.set_index("adversary")
     >>> found.loc["Alternating", "verdict"]
@@ -90,17 +93,33 @@ def audit(
     workers, plan = Workers(jobs, backend), Plan("audit", episodes, seed, training_seeds)
     agent_configs = parse_agents(agents, steps=steps)
     home, needed = home_of(agent_configs)
-    game, options = _game_of(game or home or "Linear"), needed | env_options
+    with opponents(game or home or "Linear", needed | env_options) as (game, played):
+        _fill(plan, played, agent_configs, train_on)
+        with run_plan(plan, workers, out, overwrite, resume, progress) as study:
+            found = _judged(study, plan, game, {o.env_id: name for name, o in played.items()})
+            outputs: dict[str, Output] = {"audit.csv": lambda: found.verdicts}
+            outputs["audit.png"] = found.plot
+            if found.summary["agent"].nunique() > 1:
+                outputs["matrix.png"] = found.plot_matrix
+            found.save_outputs(outputs)
+    return found
+
+
+def _fill(
+    plan: Plan,
+    played: dict[str, Opponent],
+    agent_configs: list[AgentConfig],
+    train_on: str | Iterable[str],
+) -> None:
+    spelt = {name.lower(): name for name in played}
     homes = split_commas(train_on) if isinstance(train_on, str) else list(train_on)
-    homes = [checks.one_of("train_on", name.title(), _OPPONENTS) for name in homes or [""]]
+    homes = [checks.one_of("train_on", spelt.get(n.lower(), n), played) for n in homes or [""]]
     env_configs = {}
-    for name in _OPPONENTS:
-        env_id, own = f"OCO/{game}-{name}-v0", _options_for(name, options)
-        first = env_configs[name, 1] = plan.env_config(env_id, own)
-        for scale in SCALES[1:]:
-            env_configs[name, scale] = plan.env_config(
-                env_id, own | {"horizon": scale * first.horizon}
-            )
+    for name, (env_id, options) in played.items():
+        first = env_configs[name, 1] = plan.env_config(env_id, options)
+        for scale in _scales(plan.problem(first))[1:]:
+            longer = options | {"horizon": scale * first.horizon}
+            env_configs[name, scale] = plan.env_config(env_id, longer)
     for agent_config in agent_configs:
         prepared = agent_config.kind == "algorithm" or agent_config.tuned
         for name in dict.fromkeys(homes if prepared else homes[:1]):
@@ -111,61 +130,46 @@ def audit(
             )
             plan.add(named, list(env_configs.values()), home=env_configs[name, 1])
 
-    with run_plan(plan, workers, out, overwrite, resume, progress) as study:
-        problems = {
-            env_config.horizon: plan.problem(env_config) for env_config in env_configs.values()
-        }
-        summary = _summary(study)
-        found = Audit(
-            **vars(study),
-            game=game,
-            summary=summary,
-            verdicts=_verdicts(summary, ogd_bound(problems[max(problems)])),
-            worst_cases=_worst_cases(summary, problems),
-        )
-        outputs: dict[str, Output] = {"audit.csv": lambda: found.verdicts, "audit.png": found.plot}
-        if summary["agent"].nunique() > 1:
-            outputs["matrix.png"] = found.plot_matrix
-        found.save_outputs(outputs)
-    return found
+
+def _scales(problem: Problem) -> tuple[int, ...]:
+    """The multiples of the horizon to play. The choice goes by size, so that it repeats."""
+    loss, rounds = problem.loss, 100 * problem.horizon
+    closed_form = loss.is_linear or isinstance(loss, QuadraticLoss)
+    small = rounds <= _QUICK_ROUNDS and rounds * problem.games * problem.dim <= _QUICK_NUMBERS
+    return (1, 3, 10, 100) if closed_form and loss.domain.built_in and small else (1, 3, 10)
 
 
-def _game_of(name: str) -> str:
-    game = registered_options(name)["game"] if "-" in name else name.title()
-    return checks.one_of("game", game, GAMES)
-
-
-def _options_for(adversary: str, options: dict[str, Any]) -> dict[str, Any]:
-    """`options` less those that only other adversaries take."""
-    takes = {
-        name: inspect.signature(checks.imported(ADVERSARIES[name])).parameters.keys()
-        for name in _OPPONENTS
-    }
-    theirs = set().union(*takes.values()) - takes[adversary]
-    return {name: value for name, value in options.items() if name not in theirs}
-
-
-def _summary(study: Study) -> pd.DataFrame:
-    def adversary(env_id: str | None) -> str | None:
-        return env_id.split("-")[1] if env_id and env_id.startswith("OCO/") else env_id
-
-    labels = [record["labels"] for record in study.records]
-    homes = {label["agent"]: adversary(label["trained_on"]) for label in labels}
-    summary = summarise(study.results)
-    return summary.assign(
-        adversary=summary["env"].map(adversary), trained_on=summary["agent"].map(homes)
+def _judged(study: Study, plan: Plan, game: str, names: dict[str, str]) -> Audit:
+    problems = {play.env_config.horizon: plan.problem(play.env_config) for play in plan.plays}
+    summary = _summary(study, names)
+    return Audit(
+        **vars(study),
+        game=game,
+        summary=summary,
+        verdicts=_verdicts(summary, sorted(problems), ogd_bound(problems[max(problems)])),
+        worst_cases=_worst_cases(summary, problems),
     )
 
 
-def _verdicts(summary: pd.DataFrame, bound: float) -> pd.DataFrame:
-    columns = ["agent", "adversary", *(f"regret_{scale}x" for scale in SCALES)]
+def _summary(study: Study, names: dict[str, str]) -> pd.DataFrame:
+    labels = [record["labels"] for record in study.records]
+    homes = {label["agent"]: label["trained_on"] for label in labels}
+    homes = {agent: names.get(env_id, env_id) for agent, env_id in homes.items()}
+    summary = summarise(study.results)
+    return summary.assign(
+        adversary=summary["env"].map(names), trained_on=summary["agent"].map(homes)
+    )
+
+
+def _verdicts(summary: pd.DataFrame, horizons: list[int], bound: float) -> pd.DataFrame:
+    columns = ["agent", "adversary", *(f"regret_{t // horizons[0]}x" for t in horizons)]
     rows = []
     for agent, played in summary.groupby("agent", sort=False):
         for adversary, group in played.groupby("adversary", sort=False):
-            if len(group) == len(SCALES):
+            if len(group) == len(horizons):
                 group = group.sort_values("horizon")
                 regrets = [interval(row, "regret") for row in group.to_dict("records")]
-                growth = judge(group["horizon"].tolist(), regrets, bound)
+                growth = judge(horizons, regrets, group["worst_regret"].tolist(), bound)
                 rows.append([agent, adversary, *group["regret"], *growth])
     return pd.DataFrame(rows, columns=[*columns, "exponent", "verdict"])
 
