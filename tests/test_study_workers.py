@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager, suppress
+from unittest import mock
 
 import pytest
 
@@ -179,6 +180,28 @@ def test_local_workers(tmp_path, unbroken):
 
 def test_ray(tmp_path, unbroken, cluster):
     survive_a_killed_study_and_a_killed_worker(tmp_path, unbroken, "--backend", "ray", env=cluster)
+
+
+def test_ray_uploads_nothing_under_uv_run_though_imported_first():
+    if os.environ.get("CI") != "true":
+        pytest.importorskip("ray")
+    from ray._private import ray_constants, worker
+    from ray._private.runtime_env import uv_runtime_env_hook as uv
+
+    def init(**_):
+        assert worker._maybe_modify_runtime_env(None, False) is None
+        raise ConnectionError
+
+    with (
+        mock.patch.object(ray_constants, "RAY_ENABLE_UV_RUN_RUNTIME_ENV", True),
+        mock.patch.object(uv, "_get_uv_run_cmdline", return_value=["uv", "run", "script.py"]),
+        mock.patch.object(uv, "hook", return_value={"working_dir": "."}),
+        mock.patch("ray.init", init),
+    ):
+        with pytest.raises(ConnectionError):
+            compare(COMMAND[1], "ogd", backend="ray")
+        # The script's own connections are left as they were.
+        assert worker._maybe_modify_runtime_env(None, False) == {"working_dir": "."}
 
 
 @pytest.mark.parametrize("how", ["SIGTERM", "SIGKILL"])

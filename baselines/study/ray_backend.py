@@ -11,11 +11,27 @@ from typing import Any
 
 import ray
 from joblib import ParallelBackendBase
+from ray._private import ray_constants
 
 
 @ray.remote(num_cpus=1, max_retries=0)
 def _call(batch: Callable[[], Any]) -> Any:
     return batch()
+
+
+@contextmanager
+def _no_upload() -> Iterator[None]:
+    """Under `uv run`, `ray.init` would upload the current folder and rebuild the environment.
+
+    Ray reads the environment variable of this name only as it is imported, which may be long past.
+    """
+    flag = "RAY_ENABLE_UV_RUN_RUNTIME_ENV"
+    before = getattr(ray_constants, flag, False)
+    setattr(ray_constants, flag, False)
+    try:
+        yield
+    finally:
+        setattr(ray_constants, flag, before)
 
 
 class RayTasks(ParallelBackendBase):
@@ -34,7 +50,8 @@ class RayTasks(ParallelBackendBase):
             yield
             return
         try:
-            ray.init(address="auto", logging_level=logging.ERROR)
+            with _no_upload():
+                ray.init(address="auto", logging_level=logging.ERROR)
         except ConnectionError as error:
             raise ConnectionError(
                 "found no Ray cluster: start one with `ray start --head`, or set RAY_ADDRESS"

@@ -48,8 +48,6 @@ class Workers:
         """The context to call `run` in."""
         if not self._on_ray:
             return nullcontext()
-        # Under `uv run`, Ray would upload the current folder and rebuild the environment from it.
-        os.environ.setdefault("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
         with needs_extra("ray", "The backend 'ray'"):
             from baselines.study.ray_backend import RayTasks
         self._backend = RayTasks()
