@@ -50,9 +50,7 @@ def run_study(
     try:
         found = study(**settings, **options)
     except KeyboardInterrupt:
-        print(
-            "interrupted: finished jobs are kept, and --resume goes on from them", file=sys.stderr
-        )
+        print("interrupted: finished jobs are kept; --resume goes on from them", file=sys.stderr)
         raise typer.Exit(130) from None
     if not found.results.empty:
         show(found)

@@ -105,8 +105,8 @@ class Folder:
             draft.replace(path)
         except OSError as error:
             raise OSError(
-                f"cannot write {path}: {error.strerror}; finished jobs are kept, and running the "
-                "study again resumes it"
+                f"cannot write {path}: {error.strerror}; finished jobs are kept, and --resume "
+                "goes on from them"
             ) from error
         finally:
             with suppress(OSError):
