@@ -107,11 +107,12 @@ class TrainedAgent:
         return outputs if self._actions is None else self._actions.points(outputs)
 
 
-def load(path: str | os.PathLike[str]) -> TrainedAgent:
+def load(path: str | os.PathLike[str], *, allow_pickle: bool = True) -> TrainedAgent:
     """Open a file from `TrainedAgent.save`, or from the `save` of an SB3 or sb3-contrib model.
 
-    SB3's own files hold pickles, which can run code: open only those you trust. Ours hold none.
-    As in SB3, the name may leave out ".zip".
+    Args:
+        path: The file. As in SB3, the name may leave out ".zip".
+        allow_pickle: False refuses SB3's own files, whose pickles can run code. Ours hold none.
 
     Raises:
         ValueError: If the file is no agent, is damaged, or comes from a newer format.
@@ -119,4 +120,4 @@ def load(path: str | os.PathLike[str]) -> TrainedAgent:
     path = Path(path).expanduser()
     if not path.is_file() and (zipped := Path(f"{path}.zip")).is_file():
         path = zipped
-    return TrainedAgent(*files.unpack(path.read_bytes(), str(path)))
+    return TrainedAgent(*files.unpack(path.read_bytes(), str(path), allow_pickle))

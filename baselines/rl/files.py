@@ -48,7 +48,7 @@ def pack(model: Any, metadata: dict[str, Any]) -> bytes:
     return content.getvalue()
 
 
-def unpack(content: bytes, name: str) -> tuple[Any, dict[str, Any]]:
+def unpack(content: bytes, name: str, allow_pickle: bool = True) -> tuple[Any, dict[str, Any]]:
     """The model and metadata in a file's `content`, or a ValueError that begins with its `name`."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -56,6 +56,10 @@ def unpack(content: bytes, name: str) -> tuple[Any, dict[str, Any]]:
                 return _unpack_ours(archive)
             if "data" not in archive.namelist():
                 raise ValueError("the zip holds no agent of oco_gym or stable-baselines3")
+            if not allow_pickle:
+                raise ValueError(
+                    "it is in SB3's format, whose pickles can run code, and not in ours"
+                )
             saved = set(json.loads(archive.read("data")))
             if b"lstm_actor" in archive.read("policy.pth"):
                 saved.add("lstm_actor")

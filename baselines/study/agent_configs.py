@@ -52,11 +52,11 @@ class AgentConfig:
         """A fresh agent, without its safeguard. An algorithm must have been trained into a file."""
         if self.kind == "object":
             return pickle.loads(self.content)
-        if self.kind == "file":
+        if self.kind in ("file", "algorithm"):
             with tempfile.TemporaryDirectory() as folder:
                 (path := Path(folder, "agent.zip")).write_bytes(self.content)
                 try:
-                    return baselines.rl.load(path)
+                    return baselines.rl.load(path, allow_pickle=self.kind == "file")
                 except ValueError as error:
                     raise ValueError(str(error).replace(str(path), self.source)) from error
         maker = baselines.LEARNERS.get(self.source) or checks.imported(self.source)

@@ -88,7 +88,7 @@ def audit(
     """
     workers, plan = Workers(jobs, backend), Plan("audit", episodes, seed, training_seeds)
     agent_configs = parse_agents(agents, steps=steps)
-    home, needed = home_of(agent_configs)
+    home, needed = home_of(agent_configs, env_options, game)
     game, options = _game_of(game or home or "Linear"), needed | env_options
     homes = split_commas(train_on) if isinstance(train_on, str) else list(train_on)
     homes = [checks.one_of("train_on", name.title(), _OPPONENTS) for name in homes or [""]]

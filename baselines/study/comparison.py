@@ -109,7 +109,7 @@ def compare(
     agent_configs = None if agents is None else parse_agents(agents, tune, steps)
     ids = [env_ids] if isinstance(env_ids, str) else list(dict.fromkeys(env_ids or ()))
     if not ids:
-        home, needed = home_of(agent_configs or [])
+        home, needed = home_of(agent_configs or [], env_options)
         ids, env_options = [home] if home else _default_ids(env_options), needed | env_options
     env_configs = [plan.env_config(env_id, env_options) for env_id in ids]
     if agent_configs is None:

@@ -11,6 +11,7 @@ from typing import Any
 import gymnasium as gym
 import joblib
 
+import baselines
 import oco_gym
 from baselines.recording import jsonable
 from baselines.study.agent_configs import AgentConfig, import_from
@@ -79,14 +80,19 @@ class EnvConfig:
         return {"id": self.env_id, "options": options | {"horizon": self.horizon}}
 
 
-def home_of(agent_configs: list[AgentConfig]) -> tuple[str | None, dict[str, Any]]:
-    """The id that the first saved agent was trained on, and the options that it needs."""
+def home_of(
+    agent_configs: list[AgentConfig], given: dict[str, Any], game: str | None = None
+) -> tuple[str | None, dict[str, Any]]:
+    """The first saved agent's id and needed options, but for the user's `game` and `given` ones."""
     for agent_config in agent_configs:
         if agent_config.kind == "file" and "env_id" in (metadata := agent_config.build().metadata):
             options = {name: value for name, value in metadata["options"].items() if name in _RULES}
             if metadata["env_id"].endswith("-Replay-v0"):
                 options["dim"] = metadata["rules"]["dim"]
-            return metadata["env_id"], options
+            home = None if game else metadata["env_id"]
+            options = {name: value for name, value in options.items() if name not in given}
+            baselines.rl.check_imported(agent_config.source, home, options)
+            return home, options
     return None, {}
 
 

@@ -102,8 +102,8 @@ class Play:
             self.agent_config,
             self.env_config.enter(),
         )
-        if prepared and not agent_config.tuned:
-            agent_config = replace(agent_config, kind="file", content=prepared)
+        if self.needs and prepared and not agent_config.tuned:
+            agent_config = replace(agent_config, source=self.needs.file, content=prepared)
         agent = agent_config.build(
             **json.loads(prepared) if prepared and agent_config.tuned else {}
         )
@@ -116,9 +116,8 @@ class Play:
                 comparator_switches=self.comparator_switches,
                 **options,
             )
-        trained = (
-            agent.metadata if agent_config.kind == "file" and "env_id" in agent.metadata else {}
-        )
+        saved = agent_config.kind in ("file", "algorithm")
+        trained = agent.metadata if saved and "env_id" in agent.metadata else {}
         record = {
             "labels": {
                 "env": env_config.env_id,
