@@ -1,6 +1,9 @@
 """A batch of games as a stable-baselines3 `VecEnv`."""
 
+import os
 import time
+from contextlib import closing
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,30 +20,44 @@ from oco_gym.spec import Spec
 
 with needs_extra("sb3", "An RL agent"):
     from stable_baselines3.common.callbacks import BaseCallback
-    from stable_baselines3.common.vec_env import VecEnv, VecMonitor
+    from stable_baselines3.common.monitor import Monitor, ResultsWriter
+    from stable_baselines3.common.vec_env import VecEnv
     from stable_baselines3.common.vec_env.base_vec_env import VecEnvIndices, VecEnvStepReturn
 
 
 def make_vec_env(
-    env_id: str, n_envs: int = 1, seed: int | None = None, **options: Any
-) -> "EpisodeMonitor":
+    env_id: str,
+    n_envs: int = 1,
+    seed: int | None = None,
+    *,
+    monitor_dir: str | os.PathLike[str] | None = None,
+    env_kwargs: dict[str, Any] | None = None,
+    **options: Any,
+) -> "OCOVecEnv":
     """A native SB3 env of `n_envs` games, of which game i is seeded `seed` + i.
 
     Args:
         env_id: A registered id.
         n_envs: The number of games.
         seed: The first game's seed.
+        monitor_dir: A folder for a `Monitor` log of each game, with a column for regret.
+        env_kwargs: More `options`, as SB3's `make_vec_env` takes them.
         **options: Env options, and `step_info=True` to fill `info` on every step, which is
             slower. By default only an episode's last step has it.
     """
+    options = dict(**env_kwargs or {}, **options)
     env = OCOVecEnv(n_envs, **registered_options(env_id) | options)
     if seed is not None:
         env.seed(seed)
-    return EpisodeMonitor(env)
+    if monitor_dir is not None:
+        env._logs = _MonitorFiles(monitor_dir, n_envs, {"t_start": env._began, "env_id": env_id})
+    return env
 
 
 class OCOVecEnv(VecEnv):
     """The env behind `make_vec_env`.
+
+    It reports episodes itself, since SB3 expects `make_vec_env` to add no `VecEnvWrapper`.
 
     Attributes:
         problem: What to give a learner's `reset`.
@@ -55,6 +72,8 @@ class OCOVecEnv(VecEnv):
         self._step_info = step_info
         self._keys = episodes.KeyStreams(n_envs)
         self._engine: Any = None
+        self._began = time.time()
+        self._logs: _MonitorFiles | None = None
         super().__init__(n_envs, self.problem.observation_space, self.problem.action_space)
         self.metadata = dict(episodes.METADATA)
 
@@ -85,10 +104,13 @@ class OCOVecEnv(VecEnv):
             infos = [{} for _ in games]
         if done:
             losses = metrics[PAID].tolist()
+            shared = {"l": engine.t, "t": round(time.time() - self._began, 6)}
             for info, observation, paid in zip(infos, observations, losses, strict=True):
                 returned = -(paid if self._spec.reward == "loss" else info["regret"])
                 info["terminal_observation"] = observation
-                info["episode"] = {"r": returned, "l": engine.t, "regret": info["regret"]}
+                info["episode"] = {"r": returned, **shared, "regret": info["regret"]}
+            if self._logs is not None:
+                self._logs.append(infos)
             observations = self._start()
         return observations, rewards, np.full(self.num_envs, done), infos
 
@@ -108,7 +130,7 @@ class OCOVecEnv(VecEnv):
         raise AttributeError(f"cannot call {method_name!r}: the games are not separate envs")
 
     def env_is_wrapped(self, wrapper_class: type, indices: VecEnvIndices = None) -> list[bool]:
-        return [False for _ in self._get_indices(indices)]
+        return [issubclass(Monitor, wrapper_class) for _ in self._get_indices(indices)]
 
     def _start(self) -> Observation:
         keys = self._keys.next(np.arange(self.num_envs))
@@ -117,19 +139,18 @@ class OCOVecEnv(VecEnv):
         return self._engine.observation.copy()
 
 
-class EpisodeMonitor(VecMonitor):
-    """Takes episode returns from the engine, where `VecMonitor` would sum them in float32."""
+class _MonitorFiles:
+    """A log for each game, as SB3's `Monitor` writes them. No file stays open: games are many."""
 
-    def step_wait(self) -> VecEnvStepReturn:
-        observations, rewards, dones, infos = self.venv.step_wait()
-        if dones[0]:
-            elapsed = round(time.time() - self.t_start, 6)
-            for info in infos:
-                info["episode"]["t"] = elapsed
-        return observations, rewards, dones, infos
+    def __init__(self, folder: str | os.PathLike[str], games: int, header: dict[str, Any]) -> None:
+        self._paths = [os.path.abspath(Path(folder, f"{i}.{Monitor.EXT}")) for i in range(games)]
+        for path in self._paths:
+            ResultsWriter(path, header, ("regret",)).close()
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.venv,)
+    def append(self, infos: list[dict[str, Any]]) -> None:
+        for path, info in zip(self._paths, infos, strict=True):
+            with closing(ResultsWriter(path, None, ("regret",), override_existing=False)) as log:
+                log.write_row(info["episode"])
 
 
 class RegretLogger(BaseCallback):

@@ -26,7 +26,7 @@ def started(interface, env_id, **options):
         needs("stable_baselines3")
         from oco_gym.sb3 import make_vec_env
 
-        env = make_vec_env(env_id, 2, seed=0, step_info=True, **options).unwrapped
+        env = make_vec_env(env_id, 2, seed=0, step_info=True, **options)
         env.reset()
         return env, (2, 5)
     env = (
@@ -34,6 +34,12 @@ def started(interface, env_id, **options):
     )
     env.reset(seed=0)
     return env, env.action_space.shape
+
+
+@pytest.fixture
+def stopped_clock(monkeypatch):
+    """The SB3 env stamps each episode with the time."""
+    monkeypatch.setattr("time.time", lambda: 0.0)
 
 
 def overwrite(value):
@@ -47,6 +53,7 @@ def overwrite(value):
 @pytest.mark.parametrize("observation", ["summary", "history", "leader"])
 @pytest.mark.parametrize("env_id", KINDS)
 @pytest.mark.parametrize("interface", INTERFACES)
+@pytest.mark.usefixtures("stopped_clock")
 def test_results_are_the_callers_own(interface, env_id, observation):
     (kept, shape), (spoilt, _) = (
         started(interface, env_id, horizon=4, observation=observation) for _ in "ab"
@@ -68,6 +75,7 @@ def test_results_are_the_callers_own(interface, env_id, observation):
 
 @pytest.mark.parametrize("env_id", KINDS)
 @pytest.mark.parametrize("interface", INTERFACES)
+@pytest.mark.usefixtures("stopped_clock")
 def test_a_bad_action_is_named_and_changes_nothing(interface, env_id):
     (env, shape), (twin, _) = (started(interface, env_id, horizon=3) for _ in "ab")
     good = np.full(shape, 0.1)
