@@ -5,6 +5,7 @@ from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
+from oco_gym._support.sb3_models import is_inner_network, normalizer_of
 from oco_gym.problem import Problem
 
 
@@ -76,7 +77,7 @@ class PolicyAgent:
                     f"the policy's {name} has shape {theirs.shape}, but this game's has "
                     f"{ours.shape}; it was trained with another game, dim, feedback or observation"
                 )
-        self._normalizer = _normalizer(self.policy)
+        self._normalizer = normalizer_of(self.policy, problem.horizon)
         self._problem, self._state = problem, None
         self._starts = np.ones(problem.games, dtype=bool)
 
@@ -97,25 +98,17 @@ class PolicyAgent:
         """A policy learns nothing in play; it sees the past through its observations."""
 
 
-def _normalizer(policy: Any) -> Any:
-    """The `VecNormalize` that an SB3 model was trained behind, if any."""
-    normalizer = getattr(policy, "get_vec_normalize_env", lambda: None)()
-    # An on-policy model keeps this attribute, also in its zip file, only if there was one.
-    traces = hasattr(policy, "gae_lambda") and policy._last_original_obs is not None
-    if normalizer is None and traces:
-        raise ValueError(
-            "this model was trained behind VecNormalize, whose statistics are not in its zip file; "
-            "load it with env=VecNormalize.load(...)"
-        )
-    return normalizer if normalizer is not None and normalizer.norm_obs else None
-
-
 def as_agent(player: Any, deterministic: bool = True) -> Agent:
     """`player` itself if it answers the three calls, or an adapter if it has `predict`."""
     if isinstance(player, type):
         raise ValueError(f"an agent must be an instance: write {player.__name__}()")
     if isinstance(player, Agent) and (deterministic or not hasattr(player, "predict")):
         return player
+    if is_inner_network(player):
+        raise ValueError(
+            "this is the model inside a trained agent, and its outputs are not points; "
+            "pass the agent itself, as baselines.rl.train or baselines.rl.load returns it"
+        )
     if hasattr(player, "predict"):
         return PolicyAgent(player, deterministic)
     raise ValueError(f"an agent needs reset, act and update, or else predict; got {player!r}")

@@ -10,6 +10,7 @@ import numpy as np
 from baselines.learner import CannotPlayError
 from baselines.rl import files
 from baselines.rl.actions import ActionMap
+from oco_gym._support.sb3_models import METADATA
 from oco_gym.agents import PolicyAgent
 from oco_gym.problem import Problem
 
@@ -41,6 +42,8 @@ class TrainedAgent:
         self.model, self.metadata = model, metadata
         self._actions = ActionMap(**metadata["action"]) if "action" in metadata else None
         self._player: PolicyAgent | None = None
+        if self._actions is not None:
+            setattr(model, METADATA, metadata)  # so that `model.save` loses nothing
 
     def predict(
         self,

@@ -15,6 +15,7 @@ import stable_baselines3 as sb3
 
 from baselines.rl.actions import ActionMap
 from baselines.rl.models import isolated, rebuild
+from oco_gym._support.sb3_models import METADATA, is_inner_network
 
 #: Goes up when a release writes files that earlier ones would misread.
 FORMAT_VERSION = 1
@@ -111,5 +112,12 @@ def _unpack_sb3(content: bytes, saved: set[str]) -> tuple[Any, dict[str, Any]]:
         if telltales <= saved:
             with isolated():
                 model = algorithm.load(io.BytesIO(content), device="cpu")
+            if hasattr(model, METADATA):
+                return model, getattr(model, METADATA)
+            if is_inner_network(model):
+                raise ValueError(
+                    "it is from release 0.1.0's agent.model.save, which left out how outputs "
+                    "become points; use the file from agent.save"
+                )
             return model, {"algo": algo, "seed": model.seed, "steps": model.num_timesteps}
     raise ValueError("it is not from an SB3 algorithm for continuous actions")
