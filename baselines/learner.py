@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -35,11 +35,13 @@ class Learner(ABC):
         uses: The names of the `Constants` that the learner reads.
         needs_gradient: False for a learner that can play under bandit feedback.
         needs_observation: Whether `act` reads its argument. If not, `evaluate` passes None.
+        seen_rows: Records of the data that `tune` chose its step size on.
     """
 
     uses: tuple[str, ...] = ()
     needs_gradient = True
     needs_observation = False
+    seen_rows: Sequence[dict[str, Any]] = ()
 
     def reset(self, problem: Problem) -> None:
         """Begin an episode, or a batch of them. Raises ValueError if it cannot play the game."""

@@ -8,7 +8,7 @@ import numpy as np
 from baselines.learner import Bound, Feedback, Learner
 from baselines.learners.adahedge import SelfTuningWeights
 from baselines.learners.ogd import OGD
-from oco_gym.agents import Batched, as_agent, needs_observation, stated_bound
+from oco_gym.agents import Batched, as_agent, needs_observation, seen_rows, stated_bound
 from oco_gym.numerics.arrays import Array, as_points
 
 
@@ -38,6 +38,7 @@ class Safeguard(Learner):
             raise ValueError("the policy and the fallback must be two objects")
         self._agents = {"policy": self.policy, "fallback": self.fallback}
         self.needs_observation = any(map(needs_observation, self._agents.values()))
+        self.seen_rows = seen_rows(self.policy) + seen_rows(self.fallback)
 
     def start(self) -> None:
         for agent in self._agents.values():

@@ -22,6 +22,7 @@ class Agent(Protocol):
     | `needs_observation` | True | Whether `act` reads its argument. If not, it may be given None. |
     | `needs_gradient` | True | False for a bandit agent, whose bound holds in expectation. |
     | `bound(summary)` | no bound | A bound on regret, given the last step's `info`; or None. |
+    | `seen_rows` | none | Records of the data that it was fitted to, which `evaluate` refuses. |
     | `update_kernel()` | None | For built-in learners: `act` and `update`, to be compiled. |
     """
 
@@ -45,6 +46,11 @@ def needs_gradient(agent: Any) -> bool:
     return getattr(agent, "needs_gradient", True)
 
 
+def seen_rows(agent: Any) -> list[dict[str, Any]]:
+    """The records of the rows that the agent was trained or tuned on."""
+    return list(getattr(agent, "seen_rows", ()))
+
+
 def stated_bound(agent: Any, summary: Mapping[str, Any]) -> Any:
     """The agent's bound on its regret, or None."""
     return agent.bound(summary) if hasattr(agent, "bound") else None
@@ -66,6 +72,7 @@ class PolicyAgent:
 
     def __init__(self, policy: Any, deterministic: bool = True) -> None:
         self.policy, self.deterministic = policy, deterministic
+        self.seen_rows = seen_rows(policy)
 
     def reset(self, problem: Problem) -> None:
         if isinstance(self.policy, Agent):

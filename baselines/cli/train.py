@@ -48,6 +48,7 @@ def train(
     agent.save(path, overwrite)
     print(f"Saved {path} after {agent.model.num_timesteps:,} steps.")
     episodes = min(spec.default_episodes, max(8, 200_000 // spec.problem.horizon))
+    agent.seen_rows = []  # the report says which rows these are
     result = evaluate(agent, env_id, episodes, **options)
     played = "the rows it trained on" if result.columns else f"{episodes} new episodes"
     print(f"Regret on {played}: {result.interval()}")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from baselines.learner import CannotPlayError
@@ -29,6 +30,18 @@ def rules_of(problem: Problem) -> dict[str, Any]:
     }
 
 
+def _seen_rows(metadata: dict[str, Any]) -> list[dict[str, Any]]:
+    if "seen_rows" in metadata:
+        return list(metadata["seen_rows"])
+    # Release 0.1.0 recorded only the options.
+    home = gym.registry.get(metadata.get("env_id", "").rpartition(":")[2])
+    options = (home.kwargs if home else {}) | metadata.get("options", {})
+    if not options.keys() & {"data", "prices", "relatives"}:
+        return []
+    defaults = {"split": "all", "train_fraction": 0.7}
+    return [{name: options.get(name, default) for name, default in defaults.items()}]
+
+
 class TrainedAgent:
     """What `train` and `load` return. It has SB3's `predict` and a learner's three calls.
 
@@ -36,10 +49,12 @@ class TrainedAgent:
         model: The SB3 model. Its own `predict` gives the network's outputs, not points.
         metadata: How it was trained, as JSON values. A plain SB3 file gives only `algo`, `seed`
             and `steps`.
+        seen_rows: Records of the data that it was trained on, which `evaluate` refuses.
     """
 
     def __init__(self, model: Any, metadata: dict[str, Any]) -> None:
         self.model, self.metadata = model, metadata
+        self.seen_rows = _seen_rows(metadata)
         self._actions = ActionMap(**metadata["action"]) if "action" in metadata else None
         self._player: PolicyAgent | None = None
         if self._actions is not None:

@@ -25,6 +25,7 @@ from baselines.rl.presets import Preset, algorithm_name, choose
 from baselines.rl.rollback import Rollback
 from baselines.rl.selection import KeepBest
 from oco_gym._support import checks
+from oco_gym.evaluation.seen_rows import record_rows
 from oco_gym.registration import registered_options
 from oco_gym.sb3 import RegretLogger, make_vec_env
 from oco_gym.spec import Spec
@@ -75,6 +76,7 @@ def train(
         "n_envs": preset.n_envs,
         "horizon": spec.problem.horizon,
         "rules": rules_of(spec.problem),
+        "seen_rows": record_rows(spec),
         "observation_size": spec.problem.observation_size,
         "action": asdict(actions),
         "final_gamma": preset.final_gamma,

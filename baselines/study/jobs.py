@@ -145,19 +145,11 @@ class Play:
             "at horizon": (trained["horizon"], env_config.horizon),
             "with reward": (trained["options"].get("reward"), options.get("reward", "loss")),
         }
-        notes = [
+        return [
             f"{name} was trained {word} {then} and played {word} {now}."
             for word, (then, now) in pairs.items()
             if then != now
         ]
-        held_out = (trained["options"].get("split"), options.get("split")) == ("train", "test")
-        if (
-            trained["env_id"] == env_config.env_id
-            and options["adversary"] == "Replay"
-            and not held_out
-        ):
-            notes.append(f"{name} may have been trained on the rows that it is evaluated on.")
-        return notes
 
 
 Job = Preparation | Play

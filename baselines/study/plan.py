@@ -9,6 +9,7 @@ from baselines.study.jobs import Job, Play, Preparation
 from baselines.study.tuning import MAX_SEED, practice_options
 from oco_gym._support import checks
 from oco_gym.evaluation.loop import switching_comparator
+from oco_gym.evaluation.seen_rows import check_unseen
 from oco_gym.problem import Problem
 from oco_gym.spec import Spec
 
@@ -70,6 +71,7 @@ class Plan:
             problem = self.problem(env_config)
             if reason := refusal(agent_config.guarded(agent), problem):
                 raise ValueError(f"{agent_config.name} cannot play {env_config.env_id}: {reason}")
+            check_unseen(agent, self._specs[env_config], agent_config.name)
             self.plays += [
                 Play(
                     env_config,

@@ -10,6 +10,7 @@ from baselines.learner import Learner, Stepped
 from oco_gym import evaluate
 from oco_gym._support import checks
 from oco_gym.adversaries.replay import Replay
+from oco_gym.evaluation.seen_rows import record_rows
 from oco_gym.registration import registered_options
 from oco_gym.spec import Spec
 
@@ -27,6 +28,8 @@ def practice_options(env_id: str, **options: Any) -> dict[str, Any]:
     if not isinstance(spec.adversary, Replay):
         return options
     if (registered_options(env_id) | options).get("split") != "test":
+        if spec.adversary.allow_seen_rows:
+            return options
         raise ValueError(
             "tuning or training on Replay would see the rows that are evaluated; with the option "
             "split=test it uses the earlier rows and leaves the later ones for evaluation"
@@ -74,7 +77,9 @@ def tune(
     # Read after play, since constants that are estimated from the past start at extreme values.
     centre = float(np.median(theory.eta))
     power, least = _search(lambda power: regret(learner_class(step_size=centre * 2.0**power)))
-    return learner_class(step_size=centre * 2.0**power) if least < untuned else learner_class()
+    tuned = learner_class(step_size=centre * 2.0**power) if least < untuned else learner_class()
+    tuned.seen_rows = record_rows(spec)
+    return tuned
 
 
 def _search(cost: Callable[[float], float]) -> tuple[float, float]:

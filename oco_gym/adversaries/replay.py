@@ -15,6 +15,12 @@ from oco_gym.losses import PortfolioLoss
 from oco_gym.numerics.arrays import Array
 
 
+def part_of(rounds: int, split: str, train_fraction: float) -> range:
+    """The rows of a `split`, in data of so many `rounds`."""
+    cut = int(rounds * train_fraction + 1e-9)
+    return {"all": range(rounds), "train": range(cut), "test": range(cut, rounds)}[split]
+
+
 class Replay(Oblivious, built_in=True):
     """Plays rows of the user's data: an array, a data frame or a CSV file's path.
 
@@ -30,9 +36,12 @@ class Replay(Oblivious, built_in=True):
         decimal: The file's decimal mark, where that is ambiguous.
         date_format: The file's date format, where that is ambiguous.
         header: Whether the file has a header, where that is ambiguous.
+        allow_seen_rows: Evaluate an agent even on rows that it was trained or tuned on.
 
     Attributes:
-        rows: The outcomes that can be played.
+        series: The outcomes of all the data.
+        rows: Those of the split.
+        played: The positions in `series` that an episode can reach.
     """
 
     def __init__(
@@ -47,6 +56,7 @@ class Replay(Oblivious, built_in=True):
         decimal: str | None = None,
         date_format: str | None = None,
         header: bool | None = None,
+        allow_seen_rows: bool = False,
     ) -> None:
         sources = {"data": data, "prices": prices, "relatives": relatives}
         self._sources = {name: source for name, source in sources.items() if source is not None}
@@ -61,6 +71,9 @@ class Replay(Oblivious, built_in=True):
         if self._fraction >= 1:
             raise ValueError(f"train_fraction must be below 1, got {train_fraction!r}")
         self.window = checks.one_of("window", window, ("start", "random"))
+        if not isinstance(allow_seen_rows, bool):
+            raise ValueError(f"allow_seen_rows must be True or False, got {allow_seen_rows!r}")
+        self.allow_seen_rows = allow_seen_rows
 
     def load_recording(self, game_class: type[Game], labels: int) -> Recording:
         portfolio = issubclass(game_class.loss_class, PortfolioLoss)
@@ -79,10 +92,7 @@ class Replay(Oblivious, built_in=True):
             self._move_last(self._target_column())
         rounds, width = self._table.values.shape
         rounds -= self._kind == "prices"
-        cut = int(rounds * self._fraction + 1e-9)
-        self._part = {"all": range(rounds), "train": range(cut), "test": range(cut, rounds)}[
-            self._split
-        ]
+        self._part = part_of(rounds, self._split, self._fraction)
         if width <= labels:
             raise ValueError(f"{game_class.__name__} needs columns of features beside y")
         if not self._part:
@@ -95,7 +105,8 @@ class Replay(Oblivious, built_in=True):
         del self._table
         if self._kind == "prices":
             rows = rows[1:] / rows[:-1]
-        self.rows = rows[self._part.start : self._part.stop]
+        self.series, self.rows = rows, rows[self._part.start : self._part.stop]
+        self.played = self._part if self.window == "random" else self._part[:horizon]
         if horizon > len(self.rows):
             raise ValueError(f"horizon is {horizon}, but the data has {len(self.rows)} rounds")
         if self.window == "random" and horizon == len(self.rows):

@@ -9,6 +9,7 @@ from oco_gym._support import checks
 from oco_gym.agents import as_agent, needs_observation, stated_bound
 from oco_gym.core.engine import Engine
 from oco_gym.evaluation.result import Result
+from oco_gym.evaluation.seen_rows import check_unseen
 from oco_gym.evaluation.stretch import Player
 from oco_gym.numerics.arrays import Array
 from oco_gym.problem import Problem
@@ -52,6 +53,7 @@ def evaluate(
     """
     player = as_agent(agent, deterministic)
     spec = Spec.of(env_id, **options)
+    check_unseen(player, spec)
     problem = spec.batched(spec.default_episodes if episodes is None else episodes, "episodes")
     seed = checks.whole("seed", seed, low=0)
     keys = _stream(seed, _EPISODE_STREAM, problem.games)
