@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 
 from baselines.learner import CannotPlayError
 from baselines.rl import files
 from baselines.rl.actions import ActionMap
+from oco_gym._support.sb3_models import METADATA
 from oco_gym.agents import PolicyAgent
 from oco_gym.problem import Problem
 
@@ -28,6 +30,18 @@ def rules_of(problem: Problem) -> dict[str, Any]:
     }
 
 
+def _seen_rows(metadata: dict[str, Any]) -> list[dict[str, Any]]:
+    if "seen_rows" in metadata:
+        return list(metadata["seen_rows"])
+    # Release 0.1.0 recorded only the options.
+    home = gym.registry.get(metadata.get("env_id", "").rpartition(":")[2])
+    options = (home.kwargs if home else {}) | metadata.get("options", {})
+    if not options.keys() & {"data", "prices", "relatives"}:
+        return []
+    defaults = {"split": "all", "train_fraction": 0.7}
+    return [{name: options.get(name, default) for name, default in defaults.items()}]
+
+
 class TrainedAgent:
     """What `train` and `load` return. It has SB3's `predict` and a learner's three calls.
 
@@ -35,12 +49,16 @@ class TrainedAgent:
         model: The SB3 model. Its own `predict` gives the network's outputs, not points.
         metadata: How it was trained, as JSON values. A plain SB3 file gives only `algo`, `seed`
             and `steps`.
+        seen_rows: Records of the data that it was trained on, which `evaluate` refuses.
     """
 
     def __init__(self, model: Any, metadata: dict[str, Any]) -> None:
         self.model, self.metadata = model, metadata
+        self.seen_rows = _seen_rows(metadata)
         self._actions = ActionMap(**metadata["action"]) if "action" in metadata else None
         self._player: PolicyAgent | None = None
+        if self._actions is not None:
+            setattr(model, METADATA, metadata)  # so that `model.save` loses nothing
 
     def predict(
         self,
@@ -107,11 +125,12 @@ class TrainedAgent:
         return outputs if self._actions is None else self._actions.points(outputs)
 
 
-def load(path: str | os.PathLike[str]) -> TrainedAgent:
+def load(path: str | os.PathLike[str], *, allow_pickle: bool = True) -> TrainedAgent:
     """Open a file from `TrainedAgent.save`, or from the `save` of an SB3 or sb3-contrib model.
 
-    SB3's own files hold pickles, which can run code: open only those you trust. Ours hold none.
-    As in SB3, the name may leave out ".zip".
+    Args:
+        path: The file. As in SB3, the name may leave out ".zip".
+        allow_pickle: False refuses SB3's own files, whose pickles can run code. Ours hold none.
 
     Raises:
         ValueError: If the file is no agent, is damaged, or comes from a newer format.
@@ -119,4 +138,4 @@ def load(path: str | os.PathLike[str]) -> TrainedAgent:
     path = Path(path).expanduser()
     if not path.is_file() and (zipped := Path(f"{path}.zip")).is_file():
         path = zipped
-    return TrainedAgent(*files.unpack(path.read_bytes(), str(path)))
+    return TrainedAgent(*files.unpack(path.read_bytes(), str(path), allow_pickle))

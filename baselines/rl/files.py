@@ -15,6 +15,7 @@ import stable_baselines3 as sb3
 
 from baselines.rl.actions import ActionMap
 from baselines.rl.models import isolated, rebuild
+from oco_gym._support.sb3_models import METADATA, is_inner_network
 
 #: Goes up when a release writes files that earlier ones would misread.
 FORMAT_VERSION = 1
@@ -48,7 +49,7 @@ def pack(model: Any, metadata: dict[str, Any]) -> bytes:
     return content.getvalue()
 
 
-def unpack(content: bytes, name: str) -> tuple[Any, dict[str, Any]]:
+def unpack(content: bytes, name: str, allow_pickle: bool = True) -> tuple[Any, dict[str, Any]]:
     """The model and metadata in a file's `content`, or a ValueError that begins with its `name`."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -56,6 +57,10 @@ def unpack(content: bytes, name: str) -> tuple[Any, dict[str, Any]]:
                 return _unpack_ours(archive)
             if "data" not in archive.namelist():
                 raise ValueError("the zip holds no agent of oco_gym or stable-baselines3")
+            if not allow_pickle:
+                raise ValueError(
+                    "it is in SB3's format, whose pickles can run code, and not in ours"
+                )
             saved = set(json.loads(archive.read("data")))
             if b"lstm_actor" in archive.read("policy.pth"):
                 saved.add("lstm_actor")
@@ -107,5 +112,12 @@ def _unpack_sb3(content: bytes, saved: set[str]) -> tuple[Any, dict[str, Any]]:
         if telltales <= saved:
             with isolated():
                 model = algorithm.load(io.BytesIO(content), device="cpu")
+            if hasattr(model, METADATA):
+                return model, getattr(model, METADATA)
+            if is_inner_network(model):
+                raise ValueError(
+                    "it is from release 0.1.0's agent.model.save, which left out how outputs "
+                    "become points; use the file from agent.save"
+                )
             return model, {"algo": algo, "seed": model.seed, "steps": model.num_timesteps}
     raise ValueError("it is not from an SB3 algorithm for continuous actions")

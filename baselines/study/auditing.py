@@ -92,7 +92,7 @@ def audit(
     """
     workers, plan = Workers(jobs, backend), Plan("audit", episodes, seed, training_seeds)
     agent_configs = parse_agents(agents, steps=steps)
-    home, needed = home_of(agent_configs)
+    home, needed = home_of(agent_configs, env_options, game)
     with opponents(game or home or "Linear", needed | env_options) as (game, played):
         _fill(plan, played, agent_configs, train_on)
         with run_plan(plan, workers, out, overwrite, resume, progress) as study:

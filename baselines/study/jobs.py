@@ -131,8 +131,8 @@ class Play:
             self.agent_config,
             self.env_config.enter(),
         )
-        if prepared and not agent_config.tuned:
-            agent_config = replace(agent_config, kind="file", content=prepared)
+        if self.needs and prepared and not agent_config.tuned:
+            agent_config = replace(agent_config, source=self.needs.file, content=prepared)
         if prepared and agent_config.tuned:
             agent = agent_config.build(step_size=json.loads(prepared)["step_size"])
         else:
@@ -146,9 +146,8 @@ class Play:
                 comparator_switches=self.comparator_switches,
                 **options,
             )
-        trained = (
-            agent.metadata if agent_config.kind == "file" and "env_id" in agent.metadata else {}
-        )
+        saved = agent_config.kind in ("file", "algorithm")
+        trained = agent.metadata if saved and "env_id" in agent.metadata else {}
         record = {
             "labels": {
                 "env": env_config.env_id,
@@ -176,19 +175,11 @@ class Play:
             "at horizon": (trained["horizon"], env_config.horizon),
             "with reward": (trained["options"].get("reward"), options.get("reward", "loss")),
         }
-        notes = [
+        return [
             f"{name} was trained {word} {then} and played {word} {now}."
             for word, (then, now) in pairs.items()
             if then != now
         ]
-        held_out = (trained["options"].get("split"), options.get("split")) == ("train", "test")
-        if (
-            trained["env_id"] == env_config.env_id
-            and options["adversary"] == "Replay"
-            and not held_out
-        ):
-            notes.append(f"{name} may have been trained on the rows that it is evaluated on.")
-        return notes
 
 
 Job = Preparation | Play
