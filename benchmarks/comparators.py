@@ -8,6 +8,7 @@ import numpy as np
 import oco_gym
 from benchmarks import timing
 from benchmarks.cartpole import SOLVED
+from oco_gym.registration import latest
 
 
 class Huber(oco_gym.Loss):
@@ -35,7 +36,7 @@ def _microseconds(game: str, **options: Any) -> list[str]:
     """For a round of `gym.make`, over 200 rounds and over 2000."""
     cells = []
     for horizon in (200, 2000):
-        env = gym.make(f"OCO/{game}-Stochastic-v0", horizon=horizon, **options)
+        env = gym.make(latest(f"OCO/{game}-Stochastic"), horizon=horizon, **options)
         env.reset(seed=0)
         (rate,) = timing.rates(timing.single(env, horizon), seconds=0.5, warm_up=horizon == 200)
         cells.append(f"{1e6 / rate:,.0f}")

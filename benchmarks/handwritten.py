@@ -24,9 +24,10 @@ class LeanEnv(gym.Env[Any, Any]):
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         super().reset(seed=seed)
-        mean = self.np_random.standard_normal(self.dim)
-        signs = self.np_random.integers(0, 2, (HORIZON, self.dim), np.int8) * 2 - 1
-        self.outcomes = 0.2 / math.sqrt(mean @ mean) * mean + 0.8 / self.scale * signs
+        lean = self.np_random.standard_normal(self.dim)
+        chances = (1 + np.tanh(0.2 * self.scale / math.sqrt(lean @ lean) * lean)) / 2
+        up = self.np_random.random((HORIZON, self.dim)) < chances
+        self.outcomes = up * (2 / self.scale) - 1 / self.scale
         self.t, self.paid, self.least, self.total = 0, 0.0, 0.0, np.zeros(self.dim)
         return np.zeros(1 + 3 * self.dim, np.float32), {}
 
@@ -65,18 +66,17 @@ class BatchedEnv:
         self.reset()
 
     def reset(self) -> None:
-        mean = self.rng.standard_normal(self.shape)
-        self.low = 0.2 * mean / _norms(mean)[:, None] - 0.8 / self.scale
-        size = HORIZON * mean.size
-        bits = np.unpackbits(np.frombuffer(self.rng.bytes(size // 8), np.uint8))
-        self.bits = bits.reshape(HORIZON, *self.shape)
+        lean = self.rng.standard_normal(self.shape)
+        levels = 2**15 * (1 + np.tanh(0.2 * self.scale * lean / _norms(lean)[:, None]))
+        words = self.rng.bit_generator.random_raw(HORIZON * lean.size // 4).view(np.uint16)
+        self.bits = words.reshape(HORIZON, *self.shape) < levels.astype(np.uint16)
         self.t, self.total = 0, np.zeros(self.shape)
         self.paid, self.least = np.zeros((2, self.shape[0]))
 
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         (games, dim), x = self.shape, np.array(actions, np.float64)
         x /= np.maximum(_norms(x), 1.0)[:, None]
-        z = self.low + 1.6 / self.scale * self.bits[self.t]
+        z = 2 / self.scale * self.bits[self.t] - 1 / self.scale
         loss = np.einsum("ij,ij->i", z, x)
         self.t += 1
         self.paid += loss

@@ -5,6 +5,7 @@ from matplotlib.figure import Figure
 
 from baselines import OGD, Safeguard
 from oco_gym import evaluate
+from oco_gym.registration import latest
 
 PANELS = {
     "Alternating": "At home: Alternating",
@@ -25,7 +26,7 @@ def home_and_away(agents: list) -> Figure:
     panels = figure.subplots(1, len(PANELS))
     for axes, (adversary, title) in zip(panels, PANELS.items(), strict=True):
         for name, group in players.items():
-            results = [evaluate(player, f"OCO/Linear-{adversary}-v0") for player in group]
+            results = [evaluate(player, latest(f"OCO/Linear-{adversary}")) for player in group]
             curve = np.mean([result.regret_curve for result in results], axis=(0, 1))
             axes.plot(results[0].rounds, curve, label=f"{name}: {curve[-1]:.0f}", **STYLES[name])
         axes.set_title(title, loc="left", fontsize=11)

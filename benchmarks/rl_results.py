@@ -20,6 +20,7 @@ from baselines.learner import CannotPlayError
 from baselines.study import tune
 from baselines.study.summary import crossed_estimate
 from oco_gym import evaluate
+from oco_gym.registration import latest
 from oco_gym.spec import Spec
 
 DOCS = Path(__file__).parents[1] / "docs"
@@ -28,7 +29,7 @@ PURE = ("Stochastic", "Alternating", "Gradual", "Switching", "Adaptive")
 
 
 def env(game: str, adversary: str) -> str:
-    return f"OCO/{game}-{adversary}-v0"
+    return latest(f"OCO/{game}-{adversary}")
 
 
 def classical(folder: Path, env_id: str) -> dict[str, dict[str, float]]:

@@ -15,7 +15,7 @@ import baselines
 import oco_gym
 from benchmarks import timing
 from benchmarks.cartpole import SOLVED
-from oco_gym.registration import GAMES
+from oco_gym.registration import GAMES, latest
 
 Row = tuple[str, float, float | None]
 
@@ -28,7 +28,7 @@ peak = [line.split()[1] for line in open("/proc/self/status") if line.startswith
 print(time.process_time() - started, int(*peak) / 1024)
 """
 _STEP = "e = gymnasium.make('oco_gym:{}'); e.reset(); e.step(e.action_space.sample())"
-_WARM = "import oco_gym, baselines as b; oco_gym.evaluate(b.OGD(), 'OCO/Linear-Stochastic-v0', 2)"
+_WARM = "import oco_gym, baselines as b; oco_gym.evaluate(b.OGD(), 'OCO/Linear-Stochastic-v1', 2)"
 
 
 def _fresh_process(code: str, before: str = "", **variables: str) -> list[float]:
@@ -41,7 +41,7 @@ def start_up() -> Iterator[Row]:
     yield "import oco_gym after gymnasium, ms", 1000 * _fresh_process("import oco_gym")[0], 50
     # The least to compile, and the most.
     for name in ("Linear-Stochastic", "Logistic-Adaptive", "Portfolio-Adaptive"):
-        step = _STEP.format(f"OCO/{name}-v0")
+        step = _STEP.format(latest(f"OCO/{name}"))
         with tempfile.TemporaryDirectory() as cache:
             for state, limit in (("cold", 10), ("warm", 2)):
                 seconds = _fresh_process(step, NUMBA_CACHE_DIR=cache)[0]
@@ -74,7 +74,7 @@ def horizons() -> Iterator[Row]:
 
 
 def long_runs() -> Iterator[Row]:
-    code = "oco_gym.evaluate(b.OGD(), 'OCO/Linear-Stochastic-v0', 256, horizon=10**6, dim=10)"
+    code = "oco_gym.evaluate(b.OGD(), 'OCO/Linear-Stochastic-v1', 256, horizon=10**6, dim=10)"
     yield "10^6 rounds of 256 episodes, peak MB", _fresh_process(code, _WARM)[1], 500
     with tempfile.TemporaryDirectory() as folder:
         path, measured = Path(folder, "relatives.csv"), []

@@ -17,10 +17,10 @@ import oco_gym
 from baselines.cli import app
 from benchmarks import timing
 from benchmarks.timing import Workload, short
-from oco_gym.registration import GAMES
+from oco_gym.registration import GAMES, latest
 from oco_gym.sb3 import make_vec_env
 
-PLAIN = "OCO/Linear-Stochastic-v0"
+PLAIN = "OCO/Linear-Stochastic-v1"
 #: A batch is left out if the one before it suggests that it would take longer than this.
 PATIENCE = 3.0
 
@@ -51,7 +51,7 @@ def _cases() -> Iterator[tuple[str, str, str, Callable[..., Workload]]]:
     ids = sorted(oco_gym.ids(replay=True), key=lambda env_id: env_id != PLAIN)
     for interface, env_id in itertools.product(("gym.make", "make_vec", "SB3"), ids):
         yield interface, env_id[4:-3], env_id, partial(_env, interface)
-    stochastic = sorted((f"OCO/{game}-Stochastic-v0" for game in GAMES), key=PLAIN.__ne__)
+    stochastic = sorted((latest(f"OCO/{game}-Stochastic") for game in GAMES), key=PLAIN.__ne__)
     for name in sorted(baselines.LEARNERS, key="ogd".__ne__):
         for env_id in ids if name == "ogd" else stochastic:
             learner = baselines.LEARNERS[name]()

@@ -14,7 +14,7 @@ import oco_gym
 from benchmarks import handwritten, timing
 from benchmarks.timing import Workload, short
 
-LINEAR, EXPERTS, DIM = "OCO/Linear-Stochastic-v0", "OCO/Experts-Stochastic-v0", 10
+LINEAR, EXPERTS, DIM = "OCO/Linear-Stochastic-v1", "OCO/Experts-Stochastic-v0", 10
 
 
 class Case(NamedTuple):
@@ -133,7 +133,7 @@ def id_cases() -> Iterator[Case]:
     reference = _vector(LINEAR, 1024)
     for game in ("Guessing", "Linear", "Experts", "Quadratic"):
         for env_id in oco_gym.ids(game, replay=True):
-            if env_id != LINEAR and not env_id.endswith(("Adaptive-v0", "Mixture-v0")):
+            if env_id != LINEAR and env_id.split("-")[1] not in ("Adaptive", "Mixture"):
                 name = f"{env_id[4:-3]}, 1024"
                 yield Case(name, "Linear-Stochastic", 1 / 5, _vector(env_id, 1024), reference)
 

@@ -8,16 +8,21 @@ from typing import Any
 import gymnasium as gym
 
 import baselines
+import oco_gym
 from oco_gym._support import checks
-from oco_gym.registration import ADVERSARIES, GAMES
+from oco_gym.registration import ADVERSARIES, GAMES, latest
 
 NOTICE = "<!-- Written by docs/generate.py from the docstrings. -->"
 
 GAMES_INTRO = """# Games and ids
 
-An id is `OCO/<Game>-<Adversary>-v0`, and every game meets every adversary. A game is a domain and a
-loss family. Each round the adversary picks an *outcome*, a flat vector that fixes the loss.
-[Envs](envs.md) has the options that all ids share."""
+An id is `OCO/<Game>-<Adversary>-v<N>`, and every game meets every adversary. A game is a domain
+and a loss family. Each round the adversary picks an *outcome*, a flat vector that fixes the loss.
+[Envs](envs.md) has the options that all ids share. Our functions and the command take an id without
+its version as the latest.
+
+A game's *law* drives Stochastic and Switching. Its hidden parameter changes only the chances of the
+outcomes, never which can occur, so it has to be estimated and cannot be solved for."""
 
 LEARNERS_INTRO = """# Learners
 
@@ -56,7 +61,7 @@ def games_page() -> str:
     parts = [NOTICE, GAMES_INTRO, "## Games"]
     for name, path in GAMES.items():
         game = checks.imported(path)
-        ids = ", ".join(f"`OCO/{name}-{adversary}-v0`" for adversary in ADVERSARIES)
+        ids = ", ".join(f"`{env_id}`" for env_id in oco_gym.ids(name, replay=True))
         domains = ", ".join(f"`{domain}`" for domain in game.domains)
         facts = f"Default dim: {game.default_dim}. Domains, the default first: {domains}."
         parts += [f"### {name}", f"Loss: {described(game)}", facts, f"Ids: {ids}."]
@@ -68,7 +73,7 @@ def games_page() -> str:
 
 def plays(learner: Any, game: str) -> bool:
     try:
-        learner.reset(gym.make(f"OCO/{game}-Stochastic-v0").get_wrapper_attr("problem"))
+        learner.reset(gym.make(latest(f"OCO/{game}-Stochastic")).get_wrapper_attr("problem"))
     except ValueError:
         return False
     return True

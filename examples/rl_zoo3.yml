@@ -1,7 +1,7 @@
 # PPO settings for rl-zoo3:
-#   python -m rl_zoo3.train --algo ppo --env OCO/Linear-Stochastic-v0 \
+#   python -m rl_zoo3.train --algo ppo --env OCO/Linear-Stochastic-v1 \
 #       --gym-packages oco_gym --conf-file examples/rl_zoo3.yml
-OCO/Linear-Stochastic-v0: &oblivious
+OCO/Linear-Stochastic-v1: &oblivious
   policy: MlpPolicy
   n_timesteps: 300000
   n_envs: 16

@@ -14,7 +14,7 @@ from torch.distributions import Normal
 import baselines
 import oco_gym
 
-ENV_ID = "OCO/Linear-Stochastic-v0"
+ENV_ID = "OCO/Linear-Stochastic-v1"
 GAMES, ROLLOUT, BATCH, EPOCHS = 256, 16, 512, 4
 RATE, CLIP = 3e-3, 0.2
 GAMMA, LAMBDA = 0.0, 0.5  # Raise gamma against an adversary that reacts to the player.

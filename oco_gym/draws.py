@@ -17,6 +17,8 @@ from oco_gym.numerics.kernels import kernel
 Keys = NDArray[np.uint64]
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+#: The chances of `Draws.leaning_signs` are multiples of one over this.
+SIGN_LEVELS = 2**16
 _BEFORE_PLAY = range(1)  # rounds count from 1
 
 
@@ -82,6 +84,23 @@ def _signs(keys: Keys, label: int, first: int, scale: float, centre: Array, out:
 
 
 @kernel
+def _leaning_signs(
+    keys: Keys, label: int, first: int, scale: float, levels: Any, out: Array
+) -> None:
+    """Four signs from each 64 random bits."""
+    rounds, games, width = out.shape
+    for k in range(rounds):
+        for i in range(games):
+            state = bits = _mix(keys[i], label + first + k)
+            for j in range(width):
+                if j % 4 == 0:
+                    bits = _mix(state, j)
+                up = np.uint16(bits) < levels[i, j]
+                out[k, i, j] = scale * (2 * up - 1)
+                bits >>= np.uint64(16)
+
+
+@kernel
 def _beta(keys: Keys, label: int, first: int, a: Array, b: Array, out: Array) -> None:
     """Cheng's rejection method, which holds for all positive shapes."""
     for i in range(len(keys)):
@@ -136,6 +155,12 @@ class Draws:
             np.zeros((len(self.keys), width)) if centre is None else self._by_game(centre, width)
         )
         return self._fill(_signs, label, width, rounds, float(scale), centre)
+
+    def leaning_signs(self, label: str, chances: Array, rounds: range, scale: float = 1.0) -> Array:
+        """`scale` with the `chances` (games, width), taken to 16 bits, and otherwise -`scale`."""
+        width = np.shape(chances)[-1]
+        levels = (self._by_game(chances, width) * SIGN_LEVELS).astype(np.uint32)
+        return self._fill(_leaning_signs, label, width, rounds, float(scale), levels)
 
     def normal(self, label: str, width: int, rounds: range | None = None) -> Array:
         """Standard normal, by the Box-Muller transform."""

@@ -1,5 +1,6 @@
 """The registry of games and adversaries, by name only, so that it imports nothing heavy."""
 
+import re
 from typing import Any
 
 import gymnasium as gym
@@ -24,6 +25,13 @@ ADVERSARIES = {
     "Switching": "oco_gym.adversaries.switching:Switching",
     "Mixture": "oco_gym.adversaries.mixture:Mixture",
     "Replay": "oco_gym.adversaries.replay:Replay",
+}
+
+#: The versions above 0, by game and adversary.
+_VERSIONS = {
+    (game, adversary): 1
+    for game in ("Linear", "Quadratic", "Regression")
+    for adversary in ("Stochastic", "Switching", "Mixture")
 }
 
 
@@ -51,7 +59,8 @@ def register_built_ins() -> None:
     """Register every game against every adversary."""
     for game in GAMES:
         for adversary in ADVERSARIES:
-            register(f"OCO/{game}-{adversary}-v0", game=game, adversary=adversary)
+            version = _VERSIONS.get((game, adversary), 0)
+            register(f"OCO/{game}-{adversary}-v{version}", game=game, adversary=adversary)
 
 
 def ids(game: str | None = None, *, replay: bool = False) -> list[str]:
@@ -65,16 +74,34 @@ def ids(game: str | None = None, *, replay: bool = False) -> list[str]:
     ]
 
 
-def registered_options(env_id: str) -> dict[str, Any]:
-    """The options that `env_id` stands for. "module:id" imports the module first."""
-    module, _, name = env_id.rpartition(":")
+def latest(env_id: str) -> str:
+    """The highest registered version of `env_id`, or `env_id` itself if there is none."""
+    module, colon, name = re.sub(r"-v\d+$", "", env_id).rpartition(":")
+    found = [spec for key, spec in gym.registry.items() if key == f"{name}-v{spec.version}"]
+    return module + colon + max(found, key=lambda spec: spec.version or 0).id if found else env_id
+
+
+def full_id(env_id: str) -> str:
+    """`env_id` with its version, which is the latest if it names none.
+
+    "module:id" imports the module first. Raises ValueError unless the id is registered with us.
+    """
+    module, colon, name = env_id.rpartition(":")
     if module:
         __import__(module)
-    spec = gym.registry.get(name)
-    if spec is None or spec.entry_point != ENTRY_POINT:
-        from difflib import get_close_matches
+    if name not in gym.registry and not re.search(r"-v\d+$", name):
+        name = latest(name)
+    if name in gym.registry and gym.registry[name].entry_point == ENTRY_POINT:
+        return module + colon + name
+    if name not in gym.registry and latest(name) != name:
+        raise ValueError(f"this release has no {name}; use {latest(name)}, whose figures differ")
+    from difflib import get_close_matches
 
-        close = get_close_matches(name, ids(replay=True), n=1)
-        hint = f"did you mean {close[0]}?" if close else "`oco-gym list` shows the ids"
-        raise ValueError(f"unknown env id {env_id!r}; {hint}")
-    return dict(spec.kwargs)
+    close = get_close_matches(name, ids(replay=True), n=1)
+    hint = f"did you mean {close[0]}?" if close else "`oco-gym list` shows the ids"
+    raise ValueError(f"unknown env id {env_id!r}; {hint}")
+
+
+def registered_options(env_id: str) -> dict[str, Any]:
+    """The options that `env_id` stands for."""
+    return dict(gym.registry[full_id(env_id).rpartition(":")[2]].kwargs)

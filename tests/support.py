@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import oco_gym
-from oco_gym.registration import GAMES
+from oco_gym.registration import GAMES, latest
 
 DOMAINS = ["ball", "box", "simplex", "l1"]
 SOLVED = ["Logistic", "Regression", "Portfolio"]
@@ -38,7 +38,7 @@ def data_file(name):
 
 def replay_options(game, rounds=40):
     """Data for a game's Replay id: what its Stochastic adversary played."""
-    outcomes = play(f"OCO/{game}-Stochastic-v0", horizon=rounds)["outcome"]
+    outcomes = play(latest(f"OCO/{game}-Stochastic"), horizon=rounds)["outcome"]
     return {"relatives" if game == "Portfolio" else "data": outcomes}
 
 

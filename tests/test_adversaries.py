@@ -13,6 +13,7 @@ from support import GAME_DOMAINS, play
 import baselines
 import oco_gym
 from oco_gym.draws import Draws
+from oco_gym.registration import latest
 
 
 class Scripted(baselines.Learner):
@@ -155,7 +156,7 @@ def test_stochastic_laws():
     experts = np.sort(outcomes_of("OCO/Experts-Stochastic-v0", 8, horizon=4000).mean(axis=0))
     assert experts[:, 0] == pytest.approx(0.3, abs=0.03)
     assert experts[:, 1:] == pytest.approx(0.5, abs=0.03)
-    linear = outcomes_of("OCO/Linear-Stochastic-v0", 8, horizon=4000)
+    linear = outcomes_of("OCO/Linear-Stochastic-v1", 8, horizon=4000)
     assert np.linalg.norm(linear.mean(axis=0), axis=1) == pytest.approx(0.2, abs=0.02)
     assert np.cov(linear[:, 0].T) == pytest.approx(0.128 * np.eye(5), abs=0.01)
     guessing = outcomes_of("OCO/Guessing-Stochastic-v0", 100, horizon=2000)[..., 0]
@@ -167,7 +168,7 @@ def test_stochastic_laws():
 @pytest.mark.parametrize("switches", [0, 1, 4])
 def test_switching_switches_that_often_at_random_times(switches):
     # An outcome is 0.2 u +- 0.8/sqrt(2), so its sign gives the noise away, and then u.
-    outcomes = outcomes_of("OCO/Linear-Switching-v0", 50, dim=2, switches=switches)
+    outcomes = outcomes_of("OCO/Linear-Switching-v1", 50, dim=2, switches=switches)
     hidden = outcomes - np.sign(outcomes) * 0.8 / 2**0.5
     changes = np.abs(np.diff(hidden, axis=0)).max(axis=2) > 1e-9
     assert (changes.sum(axis=0) == switches).all()
@@ -175,10 +176,10 @@ def test_switching_switches_that_often_at_random_times(switches):
 
 
 def test_mixture_plays_each_member_as_it_plays_alone():
-    mixed = outcomes_of("OCO/Linear-Mixture-v0", 200, horizon=20)
+    mixed = outcomes_of("OCO/Linear-Mixture-v1", 200, horizon=20)
     members = ("Stochastic", "Alternating", "Gradual", "Adaptive", "Switching")
     same = [
-        (outcomes_of(f"OCO/Linear-{m}-v0", 200, horizon=20) == mixed).all(axis=(0, 2))
+        (outcomes_of(latest(f"OCO/Linear-{m}"), 200, horizon=20) == mixed).all(axis=(0, 2))
         for m in members
     ]
     assert (np.sum(same, axis=0) == 1).all()

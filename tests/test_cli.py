@@ -106,7 +106,7 @@ def test_no_arguments_and_no_sb3(run, monkeypatch):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("compare OCO/Linear-Stochastik-v0", "did you mean OCO/Linear-Stochastic-v0"),
+        ("compare OCO/Linear-Stochastik-v0", "did you mean OCO/Linear-Stochastic-v1"),
         (f"compare {ID} -a ogd,hegde", "did you mean hedge"),
         (f"compare {ID} -a ogd,hedge", f"hedge cannot play {ID}"),
         (f"compare {ID} -a ogd -o feedback=bandit", "needs gradients"),

@@ -19,6 +19,7 @@ from oco_gym import domains
 from oco_gym.evaluation import stretch
 from oco_gym.numerics import composition
 from oco_gym.numerics.kernels import kernel
+from oco_gym.registration import latest
 
 
 @pytest.mark.parametrize("env_id", ALL_IDS)
@@ -62,7 +63,7 @@ STRETCHES = [
 @pytest.mark.parametrize(("learner", "name", "options"), STRETCHES, ids=str)
 def test_a_compiled_stretch_plays_as_the_learner_does(learner, name, options, monkeypatch):
     def run():
-        return oco_gym.evaluate(learner, f"OCO/{name}-v0", 3, horizon=1100, **options)
+        return oco_gym.evaluate(learner, latest(f"OCO/{name}"), 3, horizon=1100, **options)
 
     from_python = counted(learner, monkeypatch)
     compiled = run()
@@ -164,7 +165,7 @@ def test_import_only_registers():
 
 
 STEP = (
-    "import gymnasium as g; e = g.make('oco_gym:OCO/Linear-Stochastic-v0'); e.reset(seed=0); "
+    "import gymnasium as g; e = g.make('oco_gym:OCO/Linear-Stochastic-v1'); e.reset(seed=0); "
     "print(e.step([0.25] * 5)[1])"
 )
 

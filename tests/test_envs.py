@@ -14,7 +14,7 @@ from support import Distance, assert_same, needs, play
 
 import oco_gym  # noqa: F401
 
-LINEAR, EXPERTS = "OCO/Linear-Stochastic-v0", "OCO/Experts-Stochastic-v0"
+LINEAR, EXPERTS = "OCO/Linear-Stochastic-v1", "OCO/Experts-Stochastic-v0"
 # Outcomes drawn ahead, a reacting adversary, and a solved comparator.
 KINDS = [LINEAR, "OCO/Linear-Adaptive-v0", "OCO/Regression-Gradual-v0"]
 INTERFACES = ["single", "vector", "sb3"]
@@ -131,8 +131,8 @@ def test_steps_outside_an_episode_are_refused(env_id):
         (EXPERTS, {"radius": 2}, "no radius"),
         ("OCO/Guessing-Gradual-v0", {"dim": 2}, "dim 1"),
         ("OCO/Quadratic-Gradual-v0", {"deviation": 1}, "at least 4"),
-        ("OCO/Linear-Switching-v0", {"switches": -1}, "switches"),
-        ("OCO/Linear-Mixture-v0", {"members": ["Replay"]}, "member"),
+        ("OCO/Linear-Switching-v1", {"switches": -1}, "switches"),
+        ("OCO/Linear-Mixture-v1", {"members": ["Replay"]}, "member"),
         ("OCO/Linear-Replay-v0", {}, "needs data="),
     ],
 )
@@ -193,9 +193,9 @@ def test_a_partial_reset_leaves_its_options_and_can_seed():
     ("env_id", "options"),
     [
         (LINEAR, {"observation": "leader", "render_mode": "rgb_array"}),
-        ("OCO/Quadratic-Mixture-v0", {"feedback": "bandit", "observation": "history"}),
+        ("OCO/Quadratic-Mixture-v1", {"feedback": "bandit", "observation": "history"}),
         ("OCO/Portfolio-Adaptive-v0", {"observation": "leader", "reward": "regret"}),
-        ("OCO/Regression-Stochastic-v0", {}),
+        ("OCO/Regression-Stochastic-v1", {}),
         ("OCO/Guessing-Stochastic-v0", {"loss": Distance}),
     ],
 )
@@ -390,5 +390,5 @@ def test_a_bare_number_is_an_action_of_dim_1():
 
 def test_a_vector_envs_spec_goes_through_json_with_its_autoreset_mode():
     mode = gym.vector.AutoresetMode.SAME_STEP
-    spec = gym.make_vec("OCO/Linear-Stochastic-v0", 2, autoreset_mode=mode).spec
+    spec = gym.make_vec("OCO/Linear-Stochastic-v1", 2, autoreset_mode=mode).spec
     assert gym.make_vec(spec.from_json(spec.to_json())).metadata["autoreset_mode"] is mode

@@ -8,7 +8,7 @@ import baselines as b
 import oco_gym
 from oco_gym.evaluation import estimate
 
-LINEAR = "OCO/Linear-Stochastic-v0"
+LINEAR = "OCO/Linear-Stochastic-v1"
 
 
 class Recorder(b.OGD):
@@ -84,7 +84,7 @@ def test_intervals():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ((b.OGD(), "OCO/Linear-Stochastik-v0"), "did you mean OCO/Linear-Stochastic-v0"),
+        ((b.OGD(), "OCO/Linear-Stochastik-v0"), "did you mean OCO/Linear-Stochastic-v1"),
         ((b.OGD(), "CartPole-v1"), "unknown env id"),
         ((b.OGD, LINEAR), r"OGD\(\)"),
         ((object(), LINEAR), "predict"),

@@ -18,7 +18,7 @@ import oco_gym
 from baselines import rl
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-ENV_ID = "OCO/Linear-Stochastic-v0"
+ENV_ID = "OCO/Linear-Stochastic-v1"
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ import baselines as b
 import oco_gym
 from oco_gym import contracts, domains
 from oco_gym.draws import Draws
+from oco_gym.registration import latest
 
 
 class Sine(oco_gym.Oblivious):
@@ -92,7 +93,7 @@ def test_a_loss_with_only_gradients_gets_certified_regret(domain):
 @pytest.mark.parametrize("learner", [b.OGD, b.ONS, b.META])
 def test_a_numpy_ball_plays_like_ours(learner):
     ours, theirs = (
-        play("OCO/Regression-Stochastic-v0", learner(), horizon=20, domain=d)
+        play("OCO/Regression-Stochastic-v1", learner(), horizon=20, domain=d)
         for d in ("ball", Disc)
     )
     assert theirs["regret"][-1] == pytest.approx(ours["regret"][-1], abs=1e-4)
@@ -102,7 +103,9 @@ def test_a_numpy_ball_plays_like_ours(learner):
 @pytest.mark.parametrize("adversary", ["Gradual", "Mixture"])
 def test_a_numpy_domain_plays_the_same_round(game, adversary):
     options = {"horizon": 600, "observation": "leader", "seed": 1}
-    ours, theirs = (play(f"OCO/{game}-{adversary}-v0", domain=d, **options) for d in ("ball", Disc))
+    ours, theirs = (
+        play(latest(f"OCO/{game}-{adversary}"), domain=d, **options) for d in ("ball", Disc)
+    )
     for name in ("x", "gradient", "regret", "dynamic_regret"):
         assert theirs[name] == pytest.approx(ours[name], abs=1e-9)
     assert theirs["observation"] == pytest.approx(ours["observation"], abs=1e-5)
@@ -202,7 +205,7 @@ def test_a_loss_may_bring_its_own_tracker():
             return Sums(games)
 
     def last_regrets(**options):
-        envs = gym.make_vec("OCO/Linear-Stochastic-v0", 8, horizon=30, **options)
+        envs = gym.make_vec("OCO/Linear-Stochastic-v1", 8, horizon=30, **options)
         envs.reset(seed=0)
         for half in (np.arange(8) < 6, np.arange(8) < 3):
             envs.reset(options={"reset_mask": half})
@@ -246,8 +249,8 @@ def test_the_contracts_reject_broken_parts(register):
         (lambda: contracts.check_domain(Rescaling(3)), "nearest"),
         (lambda: contracts.check_loss(Halved(Disc(2, 1)), [[0.5, 0.5, 1]]), "finite differences"),
         (lambda: contracts.check_env(register(adversary=Unseeded)), "self.random"),
-        (lambda: contracts.check_learner(Boastful(), "OCO/Linear-Stochastic-v0"), "bound"),
-        (lambda: contracts.check_learner(Unprojected(), "OCO/Linear-Stochastic-v0"), "outside"),
+        (lambda: contracts.check_learner(Boastful(), "OCO/Linear-Stochastic-v1"), "bound"),
+        (lambda: contracts.check_learner(Unprojected(), "OCO/Linear-Stochastic-v1"), "outside"),
     ):
         with pytest.raises(contracts.ContractError, match=fault):
             check()
@@ -275,7 +278,7 @@ def test_parts_may_return_lists_and_their_own_arguments():
             return super().project(points).tolist()
 
     ours, theirs = (
-        oco_gym.evaluate(b.AdaGrad(), "OCO/Linear-Stochastic-v0", 900, horizon=4, **parts)
+        oco_gym.evaluate(b.AdaGrad(), "OCO/Linear-Stochastic-v1", 900, horizon=4, **parts)
         for parts in ({}, {"loss": Dot, "domain": Listed})
     )
     for name in ("regret", "dynamic_regret", "played_deviation", "variation"):

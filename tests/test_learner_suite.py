@@ -11,7 +11,7 @@ import baselines as b
 import oco_gym
 from baselines.learner import CannotPlayError
 from oco_gym.contracts import check_learner
-from oco_gym.registration import GAMES
+from oco_gym.registration import GAMES, latest
 
 MAKERS = {
     **b.LEARNERS,
@@ -47,7 +47,7 @@ def settings(name, env_ids, variants=({}, {"dim": 2})):
 
 
 def stochastic_settings(name):
-    return settings(name, [f"OCO/{game}-Stochastic-v0" for game in GAMES])
+    return settings(name, [latest(f"OCO/{game}-Stochastic") for game in GAMES])
 
 
 def assert_within_bounds(learner, result):
@@ -135,7 +135,7 @@ def test_bound_holds_against_every_adversary(name):
 def test_bound_rejects_a_learner_that_never_moves(name, env_id, options):
     learner = MAKERS[name]()
     result, frozen = (
-        oco_gym.evaluate(p, f"OCO/{env_id}-v0", 16, **options) for p in (learner, b.Constant())
+        oco_gym.evaluate(p, latest(f"OCO/{env_id}"), 16, **options) for p in (learner, b.Constant())
     )
     assert_within_bounds(learner, result)
     assert frozen.regret.mean() > result.bound.mean()
@@ -143,7 +143,7 @@ def test_bound_rejects_a_learner_that_never_moves(name, env_id, options):
 
 @pytest.mark.parametrize("name", b.LEARNERS)
 def test_by_default_regret_is_sublinear_on_the_stochastic_ids(name):
-    learner, ids = MAKERS[name](), [f"OCO/{game}-Stochastic-v0" for game in GAMES]
+    learner, ids = MAKERS[name](), [latest(f"OCO/{game}-Stochastic") for game in GAMES]
     learner.update_kernel = lambda: None  # compiling for each game takes longer than playing
     variants = [{"horizon": 20_000}, {"horizon": 20_000, "dim": 2}]
     for env_id, options in dict(settings(name, ids, variants)[::-1]).items():
@@ -296,7 +296,7 @@ def test_a_constant_added_to_all_losses_changes_nothing(name):
 )
 def test_a_game_that_it_cannot_play_is_named(learner, game, need):
     with pytest.raises(ValueError, match=f"{learner} needs .*{need}.*{game}"):
-        learner.reset(gym.make(f"OCO/{game}-Stochastic-v0").unwrapped.problem)
+        learner.reset(gym.make(latest(f"OCO/{game}-Stochastic")).unwrapped.problem)
 
 
 def test_misuse_is_named():
@@ -307,7 +307,7 @@ def test_misuse_is_named():
     ):
         with pytest.raises(ValueError, match=cause):
             bad()
-    envs, learner = gym.make_vec("OCO/Linear-Stochastic-v0", 2, horizon=1), b.META()
+    envs, learner = gym.make_vec("OCO/Linear-Stochastic-v1", 2, horizon=1), b.META()
     learner.reset(envs.unwrapped.problem)
     envs.reset()
     info = envs.step(learner.act())[4]

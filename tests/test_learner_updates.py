@@ -15,6 +15,7 @@ from support import least_total, losses, play, points, solved
 import baselines as b
 import oco_gym
 from baselines.learners.regularizers import Entropic, point
+from oco_gym.registration import latest
 
 approx = pytest.approx
 UNIT = {"constants": {"gradient_bound": 1.0, "gradient_range": 1.0}}
@@ -40,7 +41,7 @@ def test_ftl():
 @pytest.mark.parametrize("game", ["Logistic", "Regression", "Portfolio"])
 def test_ftl_plays_the_leader_of_any_loss(game):
     run, domain = (
-        play(f"OCO/{game}-Stochastic-v0", b.FTL(), horizon=30),
+        play(latest(f"OCO/{game}-Stochastic"), b.FTL(), horizon=30),
         "simplex" if game == "Portfolio" else "ball",
     )
     past = run["outcome"][:22]
@@ -228,7 +229,7 @@ def test_meta_chooses_its_form(game, form):
 @pytest.mark.parametrize(("plain", "game"), [(b.OGD, "Linear"), (b.Hedge, "Experts")])
 def test_meta_with_no_hint_is_mirror_descent(plain, game):
     learners = plain(step_size=0.3), b.META(step_size=0.3, hint=lambda _, g: 0 * g)
-    expected, got = (play(f"OCO/{game}-Stochastic-v0", learner)["x"] for learner in learners)
+    expected, got = (play(latest(f"OCO/{game}-Stochastic"), learner)["x"] for learner in learners)
     assert got == approx(expected)
 
 

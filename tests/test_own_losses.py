@@ -10,6 +10,7 @@ from support import DOMAINS, Distance, assert_same, constraints, least_total, pl
 import baselines as b
 import oco_gym
 from oco_gym import contracts, domains, losses
+from oco_gym.registration import latest
 
 
 class Absolute(oco_gym.Loss):
@@ -57,7 +58,7 @@ def test_a_loss_with_kinks_is_right_in_every_round(loss, game, domain):
     name = "simplex" if domain is FlatSimplex else domain
     radius = 1 if name == "simplex" else 4
     run = play(
-        f"OCO/{game}-Switching-v0", horizon=16, dim=4, loss=loss, domain=domain, radius=radius
+        latest(f"OCO/{game}-Switching"), horizon=16, dim=4, loss=loss, domain=domain, radius=radius
     )
 
     def least(rows):
@@ -115,7 +116,7 @@ def test_the_tolerance_follows_the_datas_unit(exponent, seed):
 
 
 def test_cuts_are_kept_apart_in_a_batch_and_through_skipped_rounds(monkeypatch):
-    options = {"env_id": "OCO/Regression-Stochastic-v0", "loss": Absolute, "dim": 2, "horizon": 40}
+    options = {"env_id": "OCO/Regression-Stochastic-v1", "loss": Absolute, "dim": 2, "horizon": 40}
     every = oco_gym.evaluate(b.Constant(), episodes=1, **options)
     monkeypatch.setattr("oco_gym.evaluation.loop._CURVE_POINTS", 8)
     some = oco_gym.evaluate(b.Constant(), episodes=3, **options)
@@ -141,9 +142,9 @@ def test_a_subclass_that_changes_the_loss_inherits_no_closed_form(game, base):
     direct = type(
         "Direct", (base,), {"evaluate": lambda *a: tuple(2 * v for v in base.evaluate(*a))}
     )
-    plain = play(f"OCO/{game}-Stochastic-v0", horizon=30)
+    plain = play(latest(f"OCO/{game}-Stochastic"), horizon=30)
     for loss in (direct, type("Mixed", (Doubling, base), {})):
-        doubled = play(f"OCO/{game}-Stochastic-v0", horizon=30, loss=loss)
+        doubled = play(latest(f"OCO/{game}-Stochastic"), horizon=30, loss=loss)
         for name in ("regret", "dynamic_regret"):
             assert doubled[name] == pytest.approx(2 * plain[name], abs=4e-3)
         assert doubled["last"]["played_deviation"] == pytest.approx(
@@ -160,7 +161,7 @@ def test_a_game_whose_loss_was_changed_claims_nothing_of_the_old_one():
             return tuple(10 * part for part in super().evaluate(x, outcomes))
 
     game = type("Steep", (Linear,), {"loss_class": Tenfold})
-    result = oco_gym.evaluate(b.OGD(), "OCO/Linear-Stochastic-v0", 2, game=game, horizon=20)
+    result = oco_gym.evaluate(b.OGD(), "OCO/Linear-Stochastic-v1", 2, game=game, horizon=20)
     assert (result.bound, result.pseudo_regret, result.constants) == (None, None, "past")
 
 
@@ -180,7 +181,7 @@ def test_a_subclass_that_changes_the_domain_inherits_no_closed_form(game):
         def linear_minimizer(self, directions):
             return super().linear_minimizer(directions) / 2
 
-    run = play(f"OCO/{game}-Stochastic-v0", horizon=20, domain=Half)
+    run = play(latest(f"OCO/{game}-Stochastic"), horizon=20, domain=Half)
     assert np.abs(run["x"]).max() == 0.5
     true = run["loss"].sum() - least_total(game, "box", run["outcome"], radius=0.5)
     assert run["regret"][-1] == pytest.approx(true, abs=1e-6)

@@ -32,10 +32,10 @@ def test_band_is_students_interval():
 
 def test_each_env_gets_a_panel_and_pyplot_is_untouched(ftl, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
-    other = evaluate(baselines.OGD(), "OCO/Linear-Stochastic-v0", 2, horizon=4)
+    other = evaluate(baselines.OGD(), "OCO/Linear-Stochastic-v1", 2, horizon=4)
     first, second = plot_regret({"ftl": ftl, "ogd": other}).axes
     assert first.lines[0].get_ydata().tolist() == [0, 0.5, 1.5, 2.5, 3.5]
-    assert second.get_title("left") == "OCO/Linear-Stochastic-v0"
+    assert second.get_title("left") == "OCO/Linear-Stochastic-v1"
 
 
 def test_draws_another_figure_on_given_axes(ftl):

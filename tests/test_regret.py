@@ -14,6 +14,7 @@ from support import DOMAINS, GAME_DOMAINS, least_total, losses, play
 import baselines
 import oco_gym
 from oco_gym.domains import DOMAINS as DOMAIN_CLASSES
+from oco_gym.registration import latest
 
 every_game = pytest.mark.parametrize(("game", "domain"), GAME_DOMAINS)
 SOLVER_NOISE = 2e-7
@@ -31,14 +32,14 @@ def assert_certified(game, domain, run, rounds, radius=1.0):
 @every_game
 @pytest.mark.parametrize("adversary", ["Stochastic", "Gradual", "Adaptive"])
 def test_true_regret_lies_in_the_certified_interval(game, domain, adversary):
-    run = play(f"OCO/{game}-{adversary}-v0", horizon=90, domain=domain)
+    run = play(latest(f"OCO/{game}-{adversary}"), horizon=90, domain=domain)
     assert_certified(game, domain, run, [1, 3, 22, 83, 90])
 
 
 @pytest.mark.parametrize("domain", DOMAINS)
 @pytest.mark.parametrize("game", ["Linear", "Quadratic"])
 def test_closed_forms_are_exact_in_every_round(game, domain):
-    run = play(f"OCO/{game}-Switching-v0", horizon=450, domain=domain)
+    run = play(latest(f"OCO/{game}-Switching"), horizon=450, domain=domain)
     outcomes, paid = run["outcome"], losses(game, run["x"], run["outcome"]).cumsum()
     if game == "Linear":
         order = {"ball": 2, "box": 1, "l1": np.inf}.get(domain)
@@ -56,7 +57,7 @@ def test_closed_forms_are_exact_in_every_round(game, domain):
 
 @every_game
 def test_dynamic_regret_uses_each_rounds_least_loss(game, domain):
-    run = play(f"OCO/{game}-Stochastic-v0", horizon=4, domain=domain)
+    run = play(latest(f"OCO/{game}-Stochastic"), horizon=4, domain=domain)
     least = [least_total(game, domain, outcome[None]) for outcome in run["outcome"]]
     assert run["dynamic_regret"] == pytest.approx((run["loss"] - least).cumsum(), abs=1e-6)
 
@@ -107,7 +108,7 @@ def gradients(game, x, outcome):
 @every_game
 def test_gradient_deviation_and_variation(game, domain):
     options = {} if game == "Guessing" else {"dim": 2}
-    run = play(f"OCO/{game}-Stochastic-v0", horizon=12, domain=domain, **options)
+    run = play(latest(f"OCO/{game}-Stochastic"), horizon=12, domain=domain, **options)
     x, outcomes, last = run["x"], run["outcome"], run["last"]
     space = DOMAIN_CLASSES[domain](2)
     angles = np.linspace(0, 2 * np.pi, 4001)
@@ -143,11 +144,13 @@ def test_path_length_by_hand():
 )
 def test_pseudo_regret_is_against_the_laws_optimum(game):
     """Against the true optimum the excess stays bounded; against another it would grow as T."""
-    result = oco_gym.evaluate(baselines.Constant(), f"OCO/{game}-Stochastic-v0", 24, horizon=4000)
+    result = oco_gym.evaluate(
+        baselines.Constant(), latest(f"OCO/{game}-Stochastic"), 24, horizon=4000
+    )
     excess = result.regret - result.pseudo_regret
     assert excess.min() >= -1e-6
     assert excess.mean() < 0.04 * result.regret.mean()
-    assert "pseudo_regret" not in play(f"OCO/{game}-Switching-v0", horizon=3)["last"]
+    assert "pseudo_regret" not in play(latest(f"OCO/{game}-Switching"), horizon=3)["last"]
 
 
 @given(arrays(float, (6, 3), elements=st.floats(0, 1)), st.integers(0, 6))
@@ -168,7 +171,7 @@ def test_memory_does_not_grow_with_the_horizon(game, adversary):
 
     def peak(horizon):
         tracemalloc.start()
-        envs = gym.make_vec(f"OCO/{game}-{adversary}-v0", 8, horizon=horizon)
+        envs = gym.make_vec(latest(f"OCO/{game}-{adversary}"), 8, horizon=horizon)
         envs.reset(seed=0)
         for _ in range(horizon):
             envs.step(np.zeros(envs.action_space.shape))

@@ -21,7 +21,7 @@ from baselines import rl
 from baselines.cli import main
 from oco_gym.spec import Spec
 
-LINEAR = "OCO/Linear-Stochastic-v0"
+LINEAR = "OCO/Linear-Stochastic-v1"
 KINDS = [("ppo", "mlp"), ("ppo", "span"), ("sac", "mlp"), ("recurrent_ppo", "mlp")]
 
 
@@ -152,7 +152,7 @@ def test_the_command_saves_an_agent_and_does_not_replace_it(tmp_path, monkeypatc
     command = ["train", LINEAR, "--steps", "1", "--seed", "2", "--option", "dim=3"]
     assert main(command) == 0
     assert "Regret on 256 new episodes" in capsys.readouterr().out
-    metadata = rl.load("ppo-Linear-Stochastic-v0-seed2.zip").metadata
+    metadata = rl.load("ppo-Linear-Stochastic-v1-seed2.zip").metadata
     assert (metadata["seed"], metadata["rules"]["dim"]) == (2, 3)
 
     monkeypatch.setattr(rl, "train", lambda *_, **__: pytest.fail("it should refuse first"))

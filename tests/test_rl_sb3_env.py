@@ -19,7 +19,7 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecNormalize
 
 from oco_gym.sb3 import make_vec_env
 
-LINEAR = "OCO/Linear-Stochastic-v0"
+LINEAR = "OCO/Linear-Stochastic-v1"
 
 
 @pytest.mark.parametrize("ours_trains", [True, False])

@@ -18,7 +18,7 @@ from oco_gym import evaluate
 from oco_gym._support.sb3_models import METADATA
 from oco_gym.sb3 import make_vec_env
 
-LINEAR = "OCO/Linear-Stochastic-v0"
+LINEAR = "OCO/Linear-Stochastic-v1"
 SETTINGS = {PPO: {"n_steps": 4, "batch_size": 4, "n_epochs": 1}, ARS: {"n_delta": 2}}
 # In mid-episode, at an episode's end, and before the first one ends.
 STOPS = [(7, 24), (4, 24), (100_003, 24)]

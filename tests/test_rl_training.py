@@ -28,7 +28,7 @@ from baselines.rl.rollback import Rollback
 from oco_gym.sb3 import OCOVecEnv, make_vec_env
 from oco_gym.spec import Spec
 
-LINEAR, ADAPTIVE = "OCO/Linear-Stochastic-v0", "OCO/Linear-Adaptive-v0"
+LINEAR, ADAPTIVE = "OCO/Linear-Stochastic-v1", "OCO/Linear-Adaptive-v0"
 
 
 def regret(agent, env_id, **options):

@@ -15,7 +15,7 @@ from stable_baselines3 import PPO
 from baselines import rl
 from baselines.study import audit, compare
 
-LINEAR = "OCO/Linear-Stochastic-v0"
+LINEAR = "OCO/Linear-Stochastic-v1"
 MARKER = """
 import oco_gym
 from oco_gym.domains import DOMAINS

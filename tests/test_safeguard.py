@@ -46,7 +46,7 @@ def test_it_keeps_what_a_good_policy_gains():
 
 
 def test_the_fallback_learns_from_its_own_gradients():
-    safe, env_id = b.Safeguard(Harmful(), fallback=b.ONS()), "OCO/Regression-Stochastic-v0"
+    safe, env_id = b.Safeguard(Harmful(), fallback=b.ONS()), "OCO/Regression-Stochastic-v1"
     play(env_id, safe)
     assert safe.losses[0, 1] == pytest.approx(play(env_id, b.ONS())["loss"].sum())
 
@@ -55,12 +55,12 @@ def test_a_policy_that_returns_nan_is_named():
     policy = Contrarian()
     policy.predict = lambda observation, **_: (np.full((len(observation), 5), np.nan), None)
     with pytest.raises(ValueError, match=r"Safeguard's policy failed in round 1.*NaN"):
-        oco_gym.evaluate(b.Safeguard(policy), "OCO/Linear-Stochastic-v0", 2)
+        oco_gym.evaluate(b.Safeguard(policy), "OCO/Linear-Stochastic-v1", 2)
 
 
 def test_the_fallbacks_bound_takes_the_deviation_over_the_whole_domain():
     safe = b.Safeguard(Harmful(), fallback=b.META(deviation="unknown"))
-    last = play("OCO/Regression-Stochastic-v0", safe)["last"]
+    last = play("OCO/Regression-Stochastic-v1", safe)["last"]
     assert last["played_deviation"] < last["deviation"] / 2
     widest = safe.fallback.bound({"played_deviation": last["deviation"]})
     assert safe.bound(last) == pytest.approx(widest + safe.overhead()[0])

@@ -21,7 +21,7 @@ from support import (
 
 import baselines
 import oco_gym
-from oco_gym.registration import ADVERSARIES
+from oco_gym.registration import ADVERSARIES, latest
 from oco_gym.regret import newton
 
 SOLVED_DOMAINS = [(game, domain) for game, domain in GAME_DOMAINS if game in SOLVED]
@@ -41,7 +41,7 @@ def assert_right(game, domain, run, rounds, radius=1.0):
 @pytest.mark.parametrize(("game", "domain"), SOLVED_DOMAINS)
 @pytest.mark.parametrize("adversary", ADVERSARIES)
 def test_every_round_of_a_short_episode(game, domain, adversary):
-    env_id = f"OCO/{game}-{adversary}-v0"
+    env_id = latest(f"OCO/{game}-{adversary}")
     run = play(env_id, baselines.OGD(), horizon=25, domain=domain, **options_for(env_id))
     assert_right(game, domain, run, range(1, 26))
 
@@ -49,7 +49,7 @@ def test_every_round_of_a_short_episode(game, domain, adversary):
 @pytest.mark.parametrize(("game", "domain"), SOLVED_DOMAINS)
 @pytest.mark.parametrize("adversary", [name for name in ADVERSARIES if name != "Replay"])
 def test_sampled_rounds_of_a_long_episode(game, domain, adversary):
-    run = play(f"OCO/{game}-{adversary}-v0", baselines.OGD(), horizon=1500, domain=domain)
+    run = play(latest(f"OCO/{game}-{adversary}"), baselines.OGD(), horizon=1500, domain=domain)
     assert_right(game, domain, run, [137, 513, 1499])
 
 
@@ -75,7 +75,7 @@ def test_the_regret_reward_is_each_rounds_true_change(game):
 @pytest.mark.parametrize("game", SOLVED)
 @pytest.mark.parametrize("dim", [100, 200])
 def test_high_dimension_on_either_side_of_the_factorised_solver(game, dim):
-    run = play(f"OCO/{game}-Stochastic-v0", horizon=30, dim=dim, radius=1.0)
+    run = play(latest(f"OCO/{game}-Stochastic"), horizon=30, dim=dim, radius=1.0)
     domain, paid = "simplex" if game == "Portfolio" else "ball", run["loss"].cumsum()
     for t in (2, 17, 29):
         true = paid[t - 1] - least_total(game, domain, run["outcome"][:t])
@@ -92,7 +92,7 @@ def test_a_flat_first_round_in_high_dimension_needs_no_warning(game):
 @pytest.mark.parametrize("game", ["Logistic", "Portfolio"])
 def test_regret_tolerance_tightens_and_loosens(game):
     tight, usual, loose = (
-        play(f"OCO/{game}-Switching-v0", horizon=300, regret_tolerance=tolerance)
+        play(latest(f"OCO/{game}-Switching"), horizon=300, regret_tolerance=tolerance)
         for tolerance in (1e-8, None, 0.1)
     )
     assert tight["regret_gap"].max() <= 1e-8 < usual["regret_gap"].max() <= 1e-3
@@ -107,7 +107,11 @@ def test_regret_tolerance_tightens_and_loosens(game):
 def test_curves_are_as_fine_as_in_other_games_and_right(game):
     usual, tight = (
         oco_gym.evaluate(
-            baselines.ONS(), f"OCO/{game}-Switching-v0", 2, horizon=2500, regret_tolerance=tolerance
+            baselines.ONS(),
+            latest(f"OCO/{game}-Switching"),
+            2,
+            horizon=2500,
+            regret_tolerance=tolerance,
         )
         for tolerance in (None, 1e-8)
     )
@@ -268,7 +272,7 @@ def test_a_solver_that_falls_short_says_so():
 
 @pytest.mark.parametrize("game", SOLVED)
 def test_ftl_plays_the_leader_late_in_a_long_episode(game):
-    run = play(f"OCO/{game}-Switching-v0", baselines.FTL(), horizon=1500)
+    run = play(latest(f"OCO/{game}-Switching"), baselines.FTL(), horizon=1500)
     domain = "simplex" if game == "Portfolio" else "ball"
     for t in (400, 1499):
         past = run["outcome"][:t]

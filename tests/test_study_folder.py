@@ -13,7 +13,7 @@ import baselines
 from baselines.study import Comparison, compare, load_results
 from oco_gym import evaluate
 
-ID = "OCO/Linear-Stochastic-v0"
+ID = "OCO/Linear-Stochastic-v1"
 SMALL = {"episodes": 3, "horizon": 5}
 
 

@@ -12,7 +12,7 @@ from oco_gym.domains import Ball
 if os.environ.get("CI") != "true":
     pytest.importorskip("stable_baselines3")
 
-ID = "OCO/Linear-Stochastic-v0"
+ID = "OCO/Linear-Stochastic-v1"
 SMALL = {"episodes": 4, "horizon": 10, "dim": 2}
 
 

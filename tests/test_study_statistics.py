@@ -12,7 +12,7 @@ from baselines.study.summary import crossed_estimate, pooled_curve
 from oco_gym import evaluate
 from oco_gym.evaluation.plots import Curve
 
-STOCHASTIC = "OCO/Linear-Stochastic-v0"
+STOCHASTIC = "OCO/Linear-Stochastic-v1"
 
 
 def test_interval_by_hand():

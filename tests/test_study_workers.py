@@ -55,7 +55,7 @@ ray.shutdown()
 """
 LOOPBACK = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 
-COMMAND = ["compare", "OCO/Linear-Stochastic-v0"]
+COMMAND = ["compare", "OCO/Linear-Stochastic-v1"]
 COMMAND += ["--agents", "ogd,constant,mine:Gated,mine:Fatal,tuned(ogd)"]
 COMMAND += ["--episodes", "4", "--horizon", "10", "--out", "out"]
 
@@ -164,7 +164,7 @@ def survive_a_killed_study_and_a_killed_worker(folder, unbroken, *flags, env=Non
     (folder / "fatal").touch()
     with started(folder, *flags, env=env) as process:
         assert process.wait(300) == 1
-    assert "mine:Fatal on OCO/Linear-Stochastic-v0, horizon 10: its worker process died" in (
+    assert "mine:Fatal on OCO/Linear-Stochastic-v1, horizon 10: its worker process died" in (
         (folder / "stderr").read_text()
     )
     assert agents(folder) == {"ogd", "constant", "mine:Gated", "tuned(ogd)"}

@@ -38,11 +38,12 @@ def train(
     from baselines import rl
     from baselines.rl.files import check_writable
     from oco_gym import evaluate
+    from oco_gym.registration import full_id
     from oco_gym.spec import Spec
 
     algo, options = rl.algorithm_name(algo), parse_options(option, horizon=horizon)
     spec = Spec.of(env_id, **options)
-    path = (out or Path(f"{algo}-{env_id.rpartition('/')[2]}-seed{seed}.zip")).expanduser()
+    path = (out or Path(f"{algo}-{full_id(env_id).rpartition('/')[2]}-seed{seed}.zip")).expanduser()
     check_writable(path, overwrite)
     agent = rl.train(env_id, algo, seed, steps, True, tensorboard, network=network, **options)
     agent.save(path, overwrite)

@@ -26,7 +26,7 @@ from baselines.rl.rollback import Rollback
 from baselines.rl.selection import KeepBest
 from oco_gym._support import checks
 from oco_gym.evaluation.seen_rows import record_rows
-from oco_gym.registration import registered_options
+from oco_gym.registration import full_id, registered_options
 from oco_gym.sb3 import RegretLogger, make_vec_env
 from oco_gym.spec import Spec
 
@@ -67,7 +67,7 @@ def train(
     actions = ActionMap.onto(spec.problem.domain, preset.gain, preset.limit)
     metadata = {
         "format_version": FORMAT_VERSION,
-        "env_id": env_id,
+        "env_id": full_id(env_id),
         "options": options,
         "algo": algo,
         "network": preset.network,

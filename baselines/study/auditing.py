@@ -21,6 +21,7 @@ from baselines.study.workers import Workers
 from oco_gym._support import checks
 from oco_gym.losses import QuadraticLoss
 from oco_gym.problem import Problem
+from oco_gym.registration import latest
 
 # The most rounds, and rounds x episodes x dim, at 100 times the horizon.
 _QUICK_ROUNDS, _QUICK_NUMBERS = 50_000, 50_000_000
@@ -154,7 +155,7 @@ def _judged(study: Study, plan: Plan, game: str, names: dict[str, str]) -> Audit
 def _summary(study: Study, names: dict[str, str]) -> pd.DataFrame:
     labels = [record["labels"] for record in study.records]
     homes = {label["agent"]: label["trained_on"] for label in labels}
-    homes = {agent: names.get(env_id, env_id) for agent, env_id in homes.items()}
+    homes = {agent: env_id and names.get(latest(env_id), env_id) for agent, env_id in homes.items()}
     summary = summarise(study.results)
     return summary.assign(
         adversary=summary["env"].map(names), trained_on=summary["agent"].map(homes)

@@ -110,11 +110,12 @@ def compare(
     workers = Workers(jobs, backend)
     plan = Plan("compare", episodes, seed, training_seeds, comparator_switches)
     agent_configs = None if agents is None else parse_agents(agents, tune, steps)
-    ids = [env_ids] if isinstance(env_ids, str) else list(dict.fromkeys(env_ids or ()))
+    ids = [env_ids] if isinstance(env_ids, str) else list(env_ids or ())
     if not ids:
         home, needed = home_of(agent_configs or [], env_options)
         ids, env_options = [home] if home else _default_ids(env_options), needed | env_options
-    env_configs = [plan.env_config(env_id, env_options) for env_id in ids]
+    played = (plan.env_config(env_id, env_options) for env_id in ids)
+    env_configs = list({env_config.env_id: env_config for env_config in played}.values())
     if agent_configs is None:
         names = _usual_learners([plan.problem(env_config) for env_config in env_configs])
         if not env_ids and tuple(ids) == _SHOWCASE and find_spec("stable_baselines3"):

@@ -15,7 +15,7 @@ import baselines
 import oco_gym
 from baselines.recording import jsonable
 from baselines.study.agent_configs import AgentConfig, import_from
-from oco_gym.registration import registered_options
+from oco_gym.registration import full_id, latest, registered_options
 from oco_gym.spec import Spec
 
 _SOURCES = ("data", "prices", "relatives")
@@ -28,7 +28,7 @@ class EnvConfig:
     """An env, with all that another process needs to make the same one.
 
     Attributes:
-        env_id: The id, as the user gave it.
+        env_id: The id, with its version.
         options: The user's options.
         horizon: The number of rounds.
         registration: What the id stands for.
@@ -53,7 +53,7 @@ class EnvConfig:
             spec = Spec.of(env_id, **options)
         except TypeError as error:
             raise ValueError(f"bad option for {env_id}: {error}") from error
-        registration = registered_options(env_id)
+        env_id, registration = full_id(env_id), registered_options(env_id)
         digests = {
             name: _digest(os.path.expanduser(source))
             for name in _SOURCES
@@ -95,7 +95,7 @@ def home_of(
             home = None if game else metadata["env_id"]
             options = {name: value for name, value in options.items() if name not in given}
             baselines.rl.check_imported(agent_config.source, home, options)
-            return home, options
+            return home and (latest(home) if home.startswith("OCO/") else home), options
     return None, {}
 
 

@@ -9,7 +9,7 @@ import gymnasium as gym
 
 from oco_gym._support import checks
 from oco_gym.games.adversary import Adversary
-from oco_gym.registration import ADVERSARIES, GAMES, register, registered_options
+from oco_gym.registration import ADVERSARIES, GAMES, latest, register, registered_options
 
 BUILT_IN = [name for name in ADVERSARIES if name != "Replay"]
 
@@ -29,7 +29,7 @@ def opponents(game: str, options: dict[str, Any]) -> Iterator[tuple[str, dict[st
         game: A game's name or an id. An id's options hold against every adversary.
         options: Env options, over the id's. One that belongs to an adversary goes to that one only.
     """
-    registered = registered_options(game) if "-" in game else {"game": game.title()}
+    registered = registered_options(game) if "-" in game or "/" in game else {"game": game.title()}
     if registered.get("adversary") == "Replay":  # a recording cannot be played for longer
         registered = _without(registered, {"adversary", "constants", *_takes("Replay")})
     options = registered | options
@@ -40,7 +40,9 @@ def opponents(game: str, options: dict[str, Any]) -> Iterator[tuple[str, dict[st
     def options_for(taker: Any) -> dict[str, Any]:
         return _without(options, anyones - _takes(taker))
 
-    found = {known: Opponent(f"OCO/{name}-{known}-v0", options_for(known)) for known in BUILT_IN}
+    found = {
+        known: Opponent(latest(f"OCO/{name}-{known}"), options_for(known)) for known in BUILT_IN
+    }
     if adversary in BUILT_IN:
         yield name, found
         return

@@ -1,11 +1,27 @@
 """Independent draws."""
 
+from typing import Self
+
+from oco_gym.games import Game
 from oco_gym.games.adversary import Oblivious
 from oco_gym.numerics.arrays import Array
 
 
 class Stochastic(Oblivious, built_in=True):
-    """Independent draws from the game's law, whose hidden parameter is new each episode."""
+    """Independent draws from the game's law, whose hidden parameter is new each episode.
+
+    Args:
+        signal: How strongly the hidden parameter shows, from 0 (not at all) to 1. Each game's law
+            has its default.
+    """
+
+    signal: float | None = None  # for a subclass with a constructor of its own
+
+    def __init__(self, signal: float | None = None) -> None:
+        self.signal = signal
+
+    def bind(self, game: Game, horizon: int) -> Self:
+        return super().bind(game.at_strength(self.signal), horizon)
 
     def start(self) -> None:
         self._hidden = self.game.hidden(self.random, "hidden")

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from typing import Self
 
 import numpy as np
 
 from oco_gym._support import checks
+from oco_gym.games import Game
 from oco_gym.games.adversary import Oblivious
 from oco_gym.numerics.arrays import Array
 
@@ -17,12 +19,16 @@ class Switching(Oblivious, built_in=True):
     Args:
         switches: How many times, m. Switch j falls uniformly within half a spacing of jT/(m + 1).
             At most one falls in a round.
+        signal: As in Stochastic.
     """
 
     switches: int
 
-    def __init__(self, switches: int = 3) -> None:
-        self.switches = checks.whole("switches", switches, low=0)
+    def __init__(self, switches: int = 3, signal: float | None = None) -> None:
+        self.switches, self.signal = checks.whole("switches", switches, low=0), signal
+
+    def bind(self, game: Game, horizon: int) -> Self:
+        return super().bind(game.at_strength(self.signal), horizon)
 
     def start(self) -> None:
         self._spacing = max(self.horizon / (self.switches + 1), 1.0)

@@ -13,6 +13,7 @@ from oco_gym.evaluation.seen_rows import check_unseen
 from oco_gym.evaluation.stretch import Player
 from oco_gym.numerics.arrays import Array
 from oco_gym.problem import Problem
+from oco_gym.registration import full_id
 from oco_gym.regret.ledger import DYNAMIC_REGRET, METRICS, PAID, REGRET, REGRET_GAP
 from oco_gym.regret.switching import BestSwitching
 from oco_gym.spec import Spec
@@ -72,7 +73,7 @@ def evaluate(
     if switching is not None:
         report["switching_regret"] = paid - switching.total()
     return Result(
-        env_id=env_id,
+        env_id=full_id(env_id),
         game=problem.game,
         keys=keys,
         rounds=rounds,

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 from abc import ABC, abstractmethod
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from oco_gym._support import checks
 from oco_gym._support.parts import Part
 from oco_gym.domains import DOMAINS, Ball, Domain
 from oco_gym.draws import Draws
@@ -23,6 +25,8 @@ class Game(Part, ABC):
     the game's `adaptive_rule`.
 
     Attributes:
+        strength: How strongly the law's hidden parameter shows: the option `signal`. None if the
+            law has no such setting.
         signals: The set of signals; by default the unit ball.
         rest: The signal with the mildest loss, where drifts start.
         span: A bound on the distance between two signals.
@@ -31,6 +35,7 @@ class Game(Part, ABC):
     """
 
     loss_class: ClassVar[type[Loss]]
+    strength: Any = None
     default_dim: ClassVar[int] = 5
     #: The domains that make sense, the default first.
     domains: ClassVar[tuple[str, ...]] = tuple(DOMAINS)
@@ -68,6 +73,18 @@ class Game(Part, ABC):
     @abstractmethod
     def adaptive_rule(self) -> Any:
         """The `Adversary` that forces regret on every player."""
+
+    def at_strength(self, signal: float | None) -> Self:
+        """This game, or a copy whose law has another `strength`."""
+        if signal is None:
+            return self
+        if self.strength is None:
+            raise ValueError(f"the law of {type(self).__name__} takes no signal=")
+        game = copy.copy(self)
+        game.strength = checks.number("signal", signal)
+        if not 0 <= game.strength <= 1:
+            raise ValueError(f"signal must be from 0 to 1, got {signal!r}")
+        return game
 
     def has_own_loss(self) -> bool:
         # Whether `loss` is the one that `constants` and `optimum` were written for.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from typing import TYPE_CHECKING, ClassVar
 
@@ -23,12 +24,14 @@ if TYPE_CHECKING:
 class Experts(Game, built_in=True):
     """z.x, with each expert's loss z_i in [0, 1].
 
-    Law: independent 0/1 losses of mean 0.5, and 0.3 for one hidden expert.
+    Law: independent 0/1 losses of mean 0.5, and 0.5 - 0.4s for one hidden expert. The signal s is
+    0.5 by default.
     """
 
     loss_class: ClassVar[type[Loss]] = ExpertsLoss
     default_dim = 10
     domains = ("simplex",)
+    strength = 0.5
 
     def __init__(self, domain: Domain) -> None:
         super().__init__(domain)
@@ -42,7 +45,7 @@ class Experts(Game, built_in=True):
 
     def hidden(self, random: Draws, label: str) -> Array:
         best = random.integers(label, self.domain.dim)
-        return np.where(np.arange(self.domain.dim) == best[:, None], 0.3, 0.5)
+        return np.where(np.arange(self.domain.dim) == best[:, None], 0.5 - 0.4 * self.strength, 0.5)
 
     def sample(self, hidden: Array, random: Draws, rounds: range) -> Array:
         return self.outcomes(random.coins("noise", hidden, rounds))
@@ -63,7 +66,8 @@ class Experts(Game, built_in=True):
 class Portfolio(Experts, built_in=True):
     """-ln(v.x), with price relatives v_i in [1/2, 1].
 
-    Law: each asset independently halves with chance 0.5, and 0.3 for one hidden asset.
+    Law: each asset independently halves with chance 0.5, and 0.5 - 0.4s for one hidden asset.
+    The signal s is 0.5 by default.
     """
 
     loss_class = PortfolioLoss
@@ -77,6 +81,11 @@ class Portfolio(Experts, built_in=True):
     def constants(self) -> Constants:
         return self.loss.constants_within(math.sqrt(self.domain.dim) / 4, 0.5, 1.0)
 
+    def optimum(self, hidden: Array) -> Array:
+        share = _favourites_share(float(hidden.min()), self.domain.dim)
+        favourite = super().optimum(hidden)
+        return share * favourite + (1 - share) / max(self.domain.dim - 1, 1) * (1 - favourite)
+
     def adaptive_rule(self) -> Adversary:
         return PortfolioRule()
 
@@ -86,3 +95,21 @@ class Portfolio(Experts, built_in=True):
     def checked(self, table: Table) -> Array:
         table.require(table.values > 0, "prices and price relatives must be above 0")
         return table.values
+
+
+@functools.lru_cache
+def _favourites_share(chance: float, dim: int) -> float:
+    """The best weight for the asset that halves with that `chance`; the others share the rest."""
+    if dim == 1 or chance <= 1 / 3:  # then no other asset gains on it in expectation
+        return 1.0
+    from scipy.optimize import brentq
+    from scipy.stats import binom
+
+    halved = np.arange(dim)
+    own, others = np.array([[0.5], [1.0]]), 1 - halved / (2 * (dim - 1))
+    odds = np.outer([chance, 1 - chance], binom.pmf(halved, dim - 1, 0.5))
+
+    def slope(share: float) -> float:
+        return float((odds * (own - others) / (others + share * (own - others))).sum())
+
+    return 1.0 if slope(1.0) >= 0 else float(brentq(slope, 0.0, 1.0))

@@ -20,24 +20,29 @@ from oco_gym.numerics.arrays import Array
 if TYPE_CHECKING:
     from oco_gym.data import Table
 
+_COINS = 12
+
 
 class _Supervised(Game, built_in=True):
     """The hidden parameter is the true model. The signal is the features, at the largest label."""
 
     largest_label = 1.0
+    #: How far towards an extreme point the true model lies, at strength 1.
+    reach = 1.0
 
     @abstractmethod
-    def label(self, scores: Array, chances: Array) -> Array:
-        """Labels for the true model's scores, given uniform random numbers."""
+    def label(self, scores: Array, random: Draws, rounds: range) -> Array:
+        """Draw labels for the true model's scores."""
 
     def hidden(self, random: Draws, label: str) -> Array:
-        return self.domain.linear_minimizer(random.direction(label, self.domain.dim))
+        extreme = self.domain.linear_minimizer(random.direction(label, self.domain.dim))
+        share = self.reach * self.strength
+        return share * extreme + (1 - share) * self.domain.centre
 
     def sample(self, hidden: Array, random: Draws, rounds: range) -> Array:
         features = random.signs("features", self.domain.dim, rounds, self.stride)
         scores = np.einsum("kgd,gd->kg", features, hidden)[..., None]
-        labels = self.label(scores, random.uniform("noise", 1, rounds))
-        return np.concatenate([features, labels], axis=-1)
+        return np.concatenate([features, self.label(scores, random, rounds)], axis=-1)
 
     def optimum(self, hidden: Array) -> Array:
         return hidden
@@ -50,11 +55,13 @@ class _Supervised(Game, built_in=True):
 class Logistic(_Supervised, built_in=True):
     """ln(1 + exp(-y a.x)), with y = +-1.
 
-    Law: a is random signs of norm 1; y = 1 with chance sigmoid(a.w), w a hidden extreme point.
+    Law: a is random signs of norm 1; y = 1 with chance sigmoid(a.w), where w lies s of the way
+    from the centre to a hidden extreme point. The signal s is 1 by default.
     """
 
     loss_class = LogisticLoss
     loss: LogisticLoss
+    strength = 1.0
 
     def __init__(self, domain: Domain) -> None:
         super().__init__(domain)
@@ -63,7 +70,8 @@ class Logistic(_Supervised, built_in=True):
     def constants(self) -> Constants:
         return self.loss.constants_within(1.0, math.sqrt(2), self.domain.max_norm)
 
-    def label(self, scores: Array, chances: Array) -> Array:
+    def label(self, scores: Array, random: Draws, rounds: range) -> Array:
+        chances = random.uniform("noise", 1, rounds)
         return np.where(2 * chances - 1 < np.tanh(scores / 2), 1.0, -1.0)
 
     def adaptive_rule(self) -> Adversary:
@@ -83,11 +91,15 @@ class Logistic(_Supervised, built_in=True):
 class Regression(_Supervised, built_in=True):
     """(a.x - y)^2, with abs(y) at most the domain's largest norm.
 
-    Law: a is random signs of norm 1; y = a.w + uniform noise, w halfway to a hidden extreme point.
+    Law: a is random signs of norm 1; y is the average of 12 coins of plus or minus that norm, with
+    mean a.w, where w lies 0.9s of the way from the centre to a hidden extreme point. The signal s
+    is 0.5 by default.
     """
 
     loss_class = RegressionLoss
     loss: RegressionLoss
+    strength = 0.5
+    reach = 0.9  # so that no coin is ever certain
 
     def __init__(self, domain: Domain) -> None:
         super().__init__(domain)
@@ -98,12 +110,10 @@ class Regression(_Supervised, built_in=True):
     def constants(self) -> Constants:
         return self.loss.constants_within(1.0, math.sqrt(2), 2 * self.largest_label)
 
-    def hidden(self, random: Draws, label: str) -> Array:
-        return (super().hidden(random, label) + self.domain.centre) / 2
-
-    def label(self, scores: Array, chances: Array) -> Array:
-        largest_score = (self.largest_label + math.hypot(*self.domain.centre)) / 2
-        return scores + (self.largest_label - largest_score) * (2 * chances - 1)
+    def label(self, scores: Array, random: Draws, rounds: range) -> Array:
+        top = self.largest_label
+        heads = random.uniform("noise", _COINS, rounds) < (1 + scores / top) / 2
+        return top * (2 * np.count_nonzero(heads, axis=-1, keepdims=True) / _COINS - 1)
 
     def adaptive_rule(self) -> Adversary:
         return ResidualRule()
