@@ -263,6 +263,39 @@ def test_variation_hedge():
     )
 
 
+def test_variation_ftrl_tunes_itself():
+    # The sums are 1, 1/2 and 3/2, and the variations 0, 9/8 and 3/2.
+    assert line(b.VariationFTRL()) == approx([0, -1 / sqrt(8), -0.5 / sqrt(10.25), -1.5 / sqrt(11)])
+    result = oco_gym.evaluate(b.VariationFTRL(), "OCO/Linear-Replay-v0", data=SLOPES, **UNIT)
+    assert result.bound == approx((1 + sqrt(2)) * (sqrt(1.5) + 1))
+
+
+def test_variation_hedge_restarts_when_the_leaders_variation_passes_its_guess():
+    # The leader's losses alternate. Their variation passes 25 ln 2 = 17.33 in round 70: 70/4.
+    rows = [[0, 1], [1, 1]] * 40
+    x = line(b.VariationHedge(), rows, "Experts")
+    assert x[69] > 0.9
+    assert x[70:72] == approx([0.5, expit(0.05 + 4 * 0.05**2)])
+    result = oco_gym.evaluate(b.VariationHedge(), "OCO/Experts-Replay-v0", data=rows, **UNIT)
+    assert result.bound == approx(50 * log(2) + 1 + 90 * log(2))
+
+
+@pytest.mark.parametrize(
+    ("learner", "game", "row", "limit"),
+    [
+        (b.VariationFTRL(), "Linear", [1], 1 + sqrt(2)),
+        (b.VariationHedge(), "Experts", [0, 1], 10 * log(2)),
+    ],
+)
+def test_regret_is_bounded_without_variation(learner, game, row, limit):
+    short, long = (
+        oco_gym.evaluate(learner, f"OCO/{game}-Replay-v0", data=[row] * horizon, **UNIT).regret
+        for horizon in (300, 3000)
+    )
+    assert long == approx(short)
+    assert long <= limit
+
+
 def test_variation_portfolio():
     # -ln(1 + w) + 2 (w - 1/2)^2 is least where 4w^2 + 2w - 3 = 0.
     assert line(b.VariationPortfolio(), [[2, 1]], "Portfolio") == approx([0.5, (sqrt(13) - 1) / 4])
