@@ -23,6 +23,9 @@ MAKERS = {
     "meta entropic": lambda: b.META(regularizer="entropic"),
     "meta matrix": lambda: b.META(regularizer="matrix"),
     "meta with a bad hint": lambda: b.META(hint=bad_hint),
+    "meta euclidean with a hint": lambda: b.META(regularizer="euclidean", hint=bad_hint),
+    "variationftrl told": lambda: b.VariationFTRL(variation=10),
+    "variationhedge told": lambda: b.VariationHedge(variation=10),
     "safeguard": lambda: b.Safeguard(b.Constant()),
 }
 every_learner = pytest.mark.parametrize("name", MAKERS)
@@ -32,18 +35,33 @@ def bad_hint(observation, gradient):
     return -9 * gradient
 
 
+def accepts(name, env_id, **options):
+    try:
+        MAKERS[name]().reset(gym.make(env_id, **options).unwrapped.problem)
+    except CannotPlayError:
+        return False
+    return True
+
+
 def settings(name, env_ids, variants=({}, {"dim": 2})):
     """The ids, with options, that the learner accepts; there must be some."""
-    accepted = []
-    for env_id in env_ids:
-        for options in variants[:1] if "Guessing" in env_id else variants:
-            try:
-                MAKERS[name]().reset(gym.make(env_id, **options).unwrapped.problem)
-            except CannotPlayError:
-                continue
-            accepted.append((env_id, options))
+    accepted = [
+        (env_id, options)
+        for env_id in env_ids
+        for options in (variants[:1] if "Guessing" in env_id else variants)
+        if accepts(name, env_id, **options)
+    ]
     assert accepted
     return accepted
+
+
+def replays(name, sources, size):
+    """The Replay ids, with options, that it accepts: if it must, with constants of this size."""
+    for declared in ({}, {"constants": {"gradient_bound": size, "gradient_range": size}}):
+        cases = [(f"OCO/{game}-Replay-v0", data | declared) for game, data in sources.items()]
+        if accepted := [case for case in cases if accepts(name, case[0], **case[1])]:
+            return accepted
+    raise AssertionError(f"{name} accepts none of {list(sources)}")
 
 
 def stochastic_settings(name):
@@ -63,16 +81,20 @@ def test_contract(name):
 
 @every_learner
 def test_bound_holds_against_every_adversary(name):
-    cases = settings(name, PLAIN_IDS, ({},)) if name != "minimax" else settings(name, PLAIN_IDS)
-    gradual = [env_id for env_id, _ in cases if "Gradual" in env_id]
-    cases += [
+    plain = dict(settings(name, PLAIN_IDS)[::-1])
+    variants = [
         (i, {"pattern": p, "dim": 1 if "Guess" in i else 2})
-        for i in gradual
+        for i in plain
+        if "Gradual" in i
         for p in ("burst", "switch")
+    ] + [
+        (i, {"domain": d})
+        for i in plain
+        if "Linear-A" in i or "Quadratic-A" in i
+        for d in ("box", "simplex", "l1")
     ]
-    others = [i for i in dict(cases) if "Linear-A" in i or "Quadratic-A" in i]
-    if others and name != "minimax":
-        cases += settings(name, others, [{"domain": d} for d in ("box", "simplex", "l1")])
+    cases = [*plain.items(), *(case for case in variants if accepts(name, case[0], **case[1]))]
+    checked = 0
     for env_id, options in cases:
         learner = MAKERS[name]()
         result = oco_gym.evaluate(
@@ -81,6 +103,11 @@ def test_bound_holds_against_every_adversary(name):
         assert np.isfinite(result.regret).all()
         if result.bound is not None:
             assert_within_bounds(learner, result)
+            checked += np.isfinite(result.bound).all()
+        if hasattr(learner, "dynamic_bound"):
+            assert (result.dynamic_regret <= learner.dynamic_bound(result.figures())).all(), env_id
+    states_a_bound = type(learner).regret_bound is not b.Learner.regret_bound
+    assert bool(checked) == states_a_bound
 
 
 @pytest.mark.parametrize(
@@ -98,6 +125,7 @@ def test_bound_holds_against_every_adversary(name):
         ("meta", "Experts-Gradual", {}),
         ("meta self-tuning", "Experts-Gradual", {}),
         ("meta with a bad hint", "Linear-Gradual", {"horizon": 1000}),
+        ("variationhedge", "Experts-Replay", {"data": [[0, 1], [1, 1]] * 500, "constants": "data"}),
         *[
             (name, "Linear-Gradual", {"horizon": 2000})
             for name in (
@@ -119,7 +147,6 @@ def test_bound_holds_against_every_adversary(name):
                 "hedge anytime",
                 "adahedge",
                 "fixedshare",
-                "variationhedge",
                 "exp3",
             )
         ],
@@ -214,7 +241,9 @@ def test_the_same_calls_play_a_single_and_a_vector_env(name):
 @pytest.mark.parametrize("horizon", [1, 2])
 def test_the_smallest_games(name, horizon):
     for env_id, options in stochastic_settings(name):
-        for dim in {options.get("dim", 1), 1} if name != "minimax" else [options.get("dim")]:
+        for dim in {options.get("dim", 1), 1}:
+            if not accepts(name, env_id, horizon=horizon, dim=dim):
+                continue
             result = oco_gym.evaluate(MAKERS[name](), env_id, 2, horizon=horizon, dim=dim)
             assert np.isfinite(result.regret).all()
 
@@ -232,49 +261,43 @@ def test_bandit_feedback_is_played_or_refused(name):
         assert_same(hidden.regret, shown.regret)
 
 
-@pytest.mark.parametrize("name", [name for name in MAKERS if name != "minimax"])
+@every_learner
 def test_data_after_a_round_changes_nothing_before_it(name):
-    for game in {env_id[4:].split("-")[0] for env_id, _ in stochastic_settings(name)}:
-        ((source, rows),) = replay_options(game, 16).items()
+    games = {env_id.split("/")[1].split("-")[0] for env_id, _ in stochastic_settings(name)}
+    for env_id, options in replays(name, {game: replay_options(game, 16) for game in games}, 1e4):
+        source, guessing = next(iter(options)), "Guessing" in env_id
+        rows = options[source]
         changed = rows.copy()
-        changed[8:, : 1 if game == "Guessing" else -1] *= 0.5 if game == "Guessing" else 50
+        changed[8:, : 1 if guessing else -1] *= 0.5 if guessing else 50
         before, after = (
-            play(f"OCO/{game}-Replay-v0", MAKERS[name](), **{source: data})
-            for data in (rows, changed)
+            play(env_id, MAKERS[name](), **options | {source: data}) for data in (rows, changed)
         )
         assert_same(before["x"][:9], after["x"][:9])
         assert_same(before["observation"][:8], after["observation"][:8])
         assert np.isfinite(after["observation"]).all()
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in MAKERS if "portfolio" not in name and name != "minimax"]
-)
+@every_learner
 def test_extreme_gradients_leave_points_finite_and_feasible(name):
     sizes = np.array([0, 0, 1e-12, 1e-12, 1e10, 1, 1e10, 0, 1e-12, 1])[:, None]
     rows = sizes * np.random.default_rng(0).normal(size=(10, 3))
-    game = "Quadratic" if name in ("ons", "meta matrix", "ogd strongly convex") else "Experts"
-    check_learner(MAKERS[name](), f"OCO/{game}-Replay-v0", data=rows)
+    sources = {game: {"data": rows} for game in ("Experts", "Linear", "Quadratic")}
+    sources["Portfolio"] = {"relatives": 1 + np.abs(rows)}
+    env_id, options = replays(name, sources, 1e11)[0]
+    check_learner(MAKERS[name](), env_id, **options)
 
 
 @pytest.mark.parametrize(
     "name",
     [
-        "ftl",
-        "ftrl",
-        "ogd",
-        "adagrad",
-        "coinbetting",
-        "hedge",
-        "adahedge",
-        "fixedshare",
-        "meta",
-        "ader",
-        "swordpp",
+        name
+        for name, make in MAKERS.items()
+        if make().needs_gradient and accepts(name, "OCO/Experts-Replay-v0", data=np.eye(4))
     ],
 )
 def test_a_constant_added_to_all_losses_changes_nothing(name):
     rows = np.random.default_rng(0).integers(0, 64, (40, 4)) / 64
+    rows -= rows.min(axis=1, keepdims=True)
     plain, shifted = (
         play("OCO/Experts-Replay-v0", MAKERS[name](), data=rows + c)["x"] for c in (0, 4096)
     )
