@@ -3,9 +3,11 @@ import os
 import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 from unittest import mock
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -30,6 +32,10 @@ class Fixed:
         return np.full(self.shape, self.at)
     def update(self, info):
         pass
+
+class Returning(Fixed):
+    def update(self, info):
+        self.at = 0.5 - self.at
 
 class Broken(Fixed):
     def update(self, info):
@@ -207,6 +213,60 @@ def test_target_switches_and_bandit_feedback(run):
     assert row(output, "constant") == ["0.6667", "1.667"]
     output = run("compare OCO/Experts-Stochastic-v0 -o feedback=bandit --episodes 4 --horizon 9")
     assert "±" in row(output, "exp3")
+
+
+def test_a_trivial_bound_is_not_shown_as_a_number(run):
+    game = "OCO/Experts-Alternating-v0 -o feedback=bandit"
+    output = run(f"compare {game} -a banditgd,exp3 --episodes 2 --out out")
+    assert "trivial" in row(output, "banditgd")
+    assert "trivial" not in row(output, "exp3")
+    assert "can exceed 200." in output
+    assert load_results("out")["bound"].max() > 200
+
+
+def test_an_agent_that_never_moved_is_named(run):
+    features = np.random.default_rng(0).normal(size=(100, 4))
+    pd.DataFrame(features).add_prefix("x").assign(y=np.sign(features[:, 0])).to_csv("rows.csv")
+    output = run("compare OCO/Logistic-Replay-v0 --data rows.csv -o radius=10 -a ons,ogd,constant")
+    assert "ons practically never moved" in output
+    assert output.count("never moved") == 1
+
+
+def test_an_agent_that_came_back_to_the_centre_has_moved(run):
+    Path("my_agents.py").write_text(MINE)
+    agents = "my_agents:Returning,still=ogd(step_size=1e-9)"
+    output = run(f"compare {ID} -a {agents} -o dim=1 --horizon 3 --episodes 1")
+    assert "still practically never moved" in output
+    assert output.count("never moved") == 1
+
+
+@pytest.mark.parametrize("name", ["baselines.py", "baselines/__init__.py", "other.py"])
+def test_a_module_that_hides_baselines_is_one_line(tmp_path, name):
+    root = Path(__file__).parents[1]
+    project = tomllib.loads((root / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    module, function = project["scripts"]["oco-gym"].split(":")
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("raise RuntimeError")
+    code = f"import sys; from {module} import {function}; sys.exit({function}())"
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [tmp_path, root]))}
+    command = [sys.executable, "-P", "-c", code, "--help"]
+    done = subprocess.run(command, env=env, capture_output=True, text=True, check=False)
+    if name == "other.py":
+        assert (done.returncode, done.stderr) == (0, "")
+    else:
+        assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+        assert f"{tmp_path / name} hides" in done.stderr
+
+
+def test_a_bad_ray_token_is_called_that(run):
+    if os.environ.get("CI") != "true":
+        pytest.importorskip("ray")
+    from ray import exceptions
+
+    if not hasattr(exceptions, "AuthenticationError"):
+        pytest.skip("this Ray has no tokens")
+    with mock.patch("ray.init", side_effect=exceptions.AuthenticationError("rejected")):
+        assert "token is missing or wrong: rejected" in run(f"compare {ID} --backend ray", 2)
 
 
 def test_the_gap_is_shown_only_where_it_matters(run):

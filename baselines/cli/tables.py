@@ -81,7 +81,7 @@ def _columns(table: pd.DataFrame, reference: str) -> dict[str, Callable[[Any], s
     if "difference" in known:
         columns[f"vs {reference}"] = difference
     if "bound" in known:
-        columns["bound"] = plain("bound")
+        columns["bound"] = lambda row: "trivial" if _is_trivial(row) else _number(row["bound"])
     if "wealth" in known:
         columns["wealth"] = plain("wealth", 7)
     elif "switching_regret" in known:
@@ -89,6 +89,11 @@ def _columns(table: pd.DataFrame, reference: str) -> dict[str, Callable[[Any], s
     else:
         columns["dynamic"] = plain("dynamic_regret")
     return columns
+
+
+def _is_trivial(rows: Any) -> Any:
+    """Whether the bound says no more than the loss's range does, for a row or each of a table's."""
+    return rows.get("bound", math.nan) >= rows["trivial_bound"]
 
 
 def _remarks(table: pd.DataFrame, results: pd.DataFrame) -> list[str]:
@@ -104,6 +109,10 @@ def _remarks(table: pd.DataFrame, results: pd.DataFrame) -> list[str]:
         remarks.append(f"Best fixed point in hindsight, by column: {shown or 0}.")
         if "comparator_wealth" in first:
             remarks.append(f"Its wealth: {_number(table['comparator_wealth'].iloc[0], 7)}.")
+    if _is_trivial(table).any():
+        limit = table["trivial_bound"].iloc[0]
+        reason = f": no agent's regret can exceed {_number(limit)}" if limit < math.inf else ""
+        remarks.append(f"A trivial bound guarantees nothing{reason}.")
     if first["constants"] in _CONSTANTS:
         remarks.append(_CONSTANTS[first["constants"]])
     return remarks

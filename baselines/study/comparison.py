@@ -15,7 +15,7 @@ from baselines.study.agent_configs import Agents, parse_agents
 from baselines.study.env_configs import home_of
 from baselines.study.grid import Study, run_plan
 from baselines.study.plan import Plan, refusal
-from baselines.study.summary import pooled_curve, summarise
+from baselines.study.summary import pooled_curve, summarise, trivial_bound
 from baselines.study.workers import Workers
 from oco_gym._support import checks
 from oco_gym.evaluation.plots import Curve, plot_curves
@@ -35,7 +35,8 @@ class Comparison(Study):
 
     Attributes:
         summary: A row for each env and agent. `regret` and `difference` are means, with 95%
-            intervals in the columns ending `_low` and `_high`.
+            intervals in the columns ending `_low` and `_high`. A `bound` guarantees something
+            only below `trivial_bound`, which is T times the loss's range.
         reference: The agent whose regret is subtracted, episode by episode, in `difference`.
     """
 
@@ -115,8 +116,9 @@ def compare(
         home, needed = home_of(agent_configs or [])
         ids, env_options = [home] if home else _default_ids(env_options), needed | env_options
     env_configs = [plan.env_config(env_id, env_options) for env_id in ids]
+    problems = {env_config.env_id: plan.problem(env_config) for env_config in env_configs}
     if agent_configs is None:
-        names = _usual_learners([plan.problem(env_config) for env_config in env_configs])
+        names = _usual_learners(list(problems.values()))
         if not env_ids and tuple(ids) == _SHOWCASE and find_spec("stable_baselines3"):
             names.append("ppo")
         agent_configs = parse_agents(names, tune, steps)
@@ -129,6 +131,7 @@ def compare(
 
     with run_plan(plan, workers, out, overwrite, resume, progress) as study:
         summary = summarise(study.results, reference)
+        summary["trivial_bound"] = [trivial_bound(problems[env]) for env in summary["env"]]
         comparison = Comparison(**vars(study), summary=summary, reference=reference)
         comparison.save_outputs({"regret.png": comparison.plot})
     return comparison

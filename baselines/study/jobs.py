@@ -16,8 +16,9 @@ from typing import Any
 import baselines
 from baselines.study.agent_configs import AgentConfig
 from baselines.study.env_configs import EnvConfig
+from baselines.study.stillness import never_moved
 from baselines.study.tuning import practice_options, tune
-from oco_gym import evaluate
+from oco_gym import Result, evaluate
 from oco_gym.evaluation.plots import Curve
 
 #: Takes the fraction of a job that is done.
@@ -149,6 +150,9 @@ class Play:
         trained = (
             agent.metadata if agent_config.kind == "file" and "env_id" in agent.metadata else {}
         )
+        notes = self._changes(trained) if trained and self.agent_config.kind == "file" else []
+        if not isinstance(agent, baselines.Constant):
+            notes += self._stillness(result, options)
         record = {
             "labels": {
                 "env": env_config.env_id,
@@ -163,9 +167,20 @@ class Play:
             },
             "figures": result.to_frame().to_dict("list"),
             "curve": [part.tolist() for part in Curve.of(result.rounds, result.regret_curve)],
-            "notes": self._changes(trained) if trained and self.agent_config.kind == "file" else [],
+            "notes": notes,
         }
         return json.dumps(record).encode()
+
+    def _stillness(self, result: Result, options: dict[str, Any]) -> list[str]:
+        """A note, if the agent stayed at the centre."""
+        env_id, name = self.env_config.env_id, self.agent_config.name
+
+        def play_centre() -> Result:
+            return evaluate(baselines.Constant(), env_id, self.episodes, self.seed, **options)
+
+        if not never_moved(result, play_centre):
+            return []
+        return [f"{name} practically never moved from the centre on {env_id}."]
 
     def _changes(self, trained: dict[str, Any]) -> list[str]:
         """How this env differs from the one that a saved agent was trained at."""

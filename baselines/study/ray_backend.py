@@ -13,6 +13,9 @@ import ray
 from joblib import ParallelBackendBase
 from ray._private import ray_constants
 
+# Older versions of Ray have no tokens.
+_TOKEN_ERRORS: Any = getattr(ray.exceptions, "AuthenticationError", ())
+
 
 @ray.remote(num_cpus=1, max_retries=0)
 def _call(batch: Callable[[], Any]) -> Any:
@@ -52,9 +55,12 @@ class RayTasks(ParallelBackendBase):
         try:
             with _no_upload():
                 ray.init(address="auto", logging_level=logging.ERROR)
+        except _TOKEN_ERRORS as error:
+            raise ConnectionError(f"Ray's auth token is missing or wrong: {error}") from error
         except ConnectionError as error:
             raise ConnectionError(
-                "found no Ray cluster: start one with `ray start --head`, or set RAY_ADDRESS"
+                "found no Ray cluster: set RAY_ADDRESS, or start one with "
+                "`ray get-auth-token --generate` and `ray start --head --disable-usage-stats`"
             ) from error
         try:
             yield

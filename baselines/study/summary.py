@@ -9,6 +9,7 @@ import pandas as pd
 from oco_gym.evaluation import Estimate, estimate
 from oco_gym.evaluation.plots import Curve
 from oco_gym.numerics.arrays import Array
+from oco_gym.problem import Problem
 
 _MEANS = ("dynamic_regret", "switching_regret", "bound")
 
@@ -63,6 +64,14 @@ def summarise(results: pd.DataFrame, reference: str | None = None) -> pd.DataFra
                     row["wealth"], row["comparator_wealth"] = np.exp([-loss, row["regret"] - loss])
             rows.append(row)
     return pd.DataFrame(rows)
+
+
+def trivial_bound(problem: Problem) -> float:
+    """T times the loss's range, which no agent's regret exceeds; infinite if it is not known."""
+    floor, ceiling = problem.constants.loss_floor, problem.constants.loss_ceiling
+    if floor is None or ceiling is None or not problem.constants_hold:
+        return math.inf
+    return problem.horizon * float(ceiling - floor)
 
 
 def interval(row: Any, metric: str) -> Estimate:

@@ -69,6 +69,7 @@ def evaluate(
     bound = stated_bound(player, report)
     if switching is not None:
         report["switching_regret"] = paid - switching.total()
+    distance = np.linalg.norm(engine.round.x - problem.domain.centre, axis=-1)
     return Result(
         env_id=env_id,
         game=problem.game,
@@ -83,6 +84,7 @@ def evaluate(
         cumulative_loss=paid,
         bound=None if bound is None else np.full(problem.games, bound, dtype=np.float64),
         last_point=engine.round.x,
+        last_distance=distance / (problem.domain.radius or 1.0),
         columns=spec.columns,
         constants=spec.constants_from,
         **report,

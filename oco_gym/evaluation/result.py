@@ -48,9 +48,11 @@ class Result:
         regret_gap: The true regret lies in [regret, regret + regret_gap].
         dynamic_regret: The total loss less each round's own least loss.
         cumulative_loss: The total loss.
-        bound: The learner's bound on `regret`, or None if none applies.
+        bound: The learner's bound on `regret`, or None if none applies. It guarantees nothing
+            above T times the loss's range.
         comparator: The best fixed point in hindsight.
         last_point: The point played in the last round.
+        last_distance: Its distance from the domain's centre, as a share of the radius.
         deviation: D_p, exact for Guessing, Linear, Experts and Quadratic, else an upper bound.
         played_deviation: The deviation at the points played, always exact.
         variation: V, or Q for portfolios.
@@ -75,6 +77,7 @@ class Result:
     bound: Array | None
     comparator: Array
     last_point: Array
+    last_distance: Array
     deviation: Array
     played_deviation: Array
     variation: Array
