@@ -22,7 +22,8 @@ def test_nine_ids_are_at_version_1():
 
 
 def test_a_version_that_is_gone_names_the_next():
-    with pytest.raises(gym.error.DeprecatedEnv, match=NEW), pytest.warns(DeprecationWarning):
+    outdated = pytest.warns(DeprecationWarning, match="out of date")
+    with pytest.raises(gym.error.DeprecatedEnv, match=NEW), outdated:
         gym.make(OLD)
     with pytest.raises(ValueError, match=f"no {OLD}; use {NEW}"):
         oco_gym.evaluate(baselines.OGD(), OLD)
