@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from oco_gym.losses import Constants, Loss
     from oco_gym.problem import Problem
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = [
     "Adversary",
     "Constants",

@@ -64,7 +64,7 @@ class Spec:
         self.reward = checks.one_of("reward", reward, ("loss", "regret"))
         self.tolerance = checks.optional_positive("regret_tolerance", regret_tolerance)
         _check_observation(observation, history, feedback)
-        opponent = parts.make_adversary(adversary, adversary_options, _ENV_OPTIONS)
+        opponent = parts.make_adversary(adversary, adversary_options, ENV_OPTIONS)
         made = parts.assemble(game, opponent, loss, domain, dim, radius, horizon)
         declared = declare(constants, made)
         self.adversary, self.foreign, self.verifies = made.adversary, made.foreign, declared.verify
@@ -104,7 +104,7 @@ class Spec:
         return self._batch
 
 
-_ENV_OPTIONS = list(inspect.signature(Spec).parameters)[2:-1]
+ENV_OPTIONS = list(inspect.signature(Spec).parameters)[2:-1]
 
 
 def _check_observation(observation: str, history: int | None, feedback: str) -> None:

@@ -13,6 +13,7 @@ from support import GAME_DOMAINS, play
 import baselines
 import oco_gym
 from oco_gym.draws import Draws
+from oco_gym.games.linear import Linear
 from oco_gym.registration import latest
 
 
@@ -158,7 +159,8 @@ def test_stochastic_laws():
     assert experts[:, 1:] == pytest.approx(0.5, abs=0.03)
     linear = outcomes_of("OCO/Linear-Stochastic-v1", 8, horizon=4000)
     assert np.linalg.norm(linear.mean(axis=0), axis=1) == pytest.approx(0.2, abs=0.02)
-    assert np.cov(linear[:, 0].T) == pytest.approx(0.128 * np.eye(5), abs=0.01)
+    spreads = 1 / 5 - linear[:, 0].mean(axis=0) ** 2  # of independent signs over sqrt(5)
+    assert np.cov(linear[:, 0].T) == pytest.approx(np.diag(spreads), abs=0.01)
     guessing = outcomes_of("OCO/Guessing-Stochastic-v0", 100, horizon=2000)[..., 0]
     means = guessing.mean(axis=0)
     assert stats.kstest(means, stats.uniform(0.1, 0.8).cdf).pvalue > 0.01
@@ -167,9 +169,11 @@ def test_stochastic_laws():
 
 @pytest.mark.parametrize("switches", [0, 1, 4])
 def test_switching_switches_that_often_at_random_times(switches):
-    # An outcome is 0.2 u +- 0.8/sqrt(2), so its sign gives the noise away, and then u.
-    outcomes = outcomes_of("OCO/Linear-Switching-v1", 50, dim=2, switches=switches)
-    hidden = outcomes - np.sign(outcomes) * 0.8 / 2**0.5
+    class Telling(Linear):
+        def sample(self, hidden, random, rounds):
+            return np.tile(hidden / 2, (len(rounds), 1, 1))
+
+    hidden = outcomes_of("OCO/Linear-Switching-v1", 50, game=Telling, switches=switches)
     changes = np.abs(np.diff(hidden, axis=0)).max(axis=2) > 1e-9
     assert (changes.sum(axis=0) == switches).all()
     assert changes.any(axis=1).sum() >= 20 * switches

@@ -232,6 +232,11 @@ def test_an_agent_that_never_moved_is_named(run):
     assert output.count("never moved") == 1
 
 
+def test_small_steps_to_and_fro_are_moves(run):
+    output = run("compare OCO/Linear-Alternating-v0 -a ogd --horizon 20000 --episodes 1")
+    assert "never moved" not in output
+
+
 def test_an_agent_that_came_back_to_the_centre_has_moved(run):
     Path("my_agents.py").write_text(MINE)
     agents = "my_agents:Returning,still=ogd(step_size=1e-9)"

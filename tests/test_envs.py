@@ -277,9 +277,9 @@ def test_a_row_is_the_single_env_whatever_the_batch(env_id, games):
 
 def test_episodes_differ_and_repeat():
     def first_outcomes(seed):
-        envs = gym.make_vec(LINEAR, 3, horizon=1, autoreset_mode="SameStep")
+        envs = gym.make_vec(LINEAR, 3, horizon=1, dim=64, autoreset_mode="SameStep")
         envs.reset(seed=seed)
-        steps = [envs.step(np.zeros((3, 5))) for _ in range(40)]
+        steps = [envs.step(np.zeros((3, 64))) for _ in range(40)]
         return np.vstack([step[4]["final_info"]["outcome"] for step in steps])
 
     assert len(np.unique(first_outcomes(None), axis=0)) == 120

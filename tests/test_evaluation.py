@@ -23,15 +23,15 @@ class Recorder(b.OGD):
 
 def outcomes(seed, episodes=64):
     recorder = Recorder()
-    oco_gym.evaluate(recorder, LINEAR, episodes, seed, horizon=1)
+    oco_gym.evaluate(recorder, LINEAR, episodes, seed, horizon=1, dim=64)
     return [tuple(row) for row in recorder.seen[0]["outcome"]]
 
 
 def test_seeds_pair_agents_and_share_no_episode_with_others_or_with_training():
     assert outcomes(0)[:5] == outcomes(0, episodes=5)
-    envs = gym.make_vec(LINEAR, 64, horizon=1, autoreset_mode="SameStep")
+    envs = gym.make_vec(LINEAR, 64, horizon=1, dim=64, autoreset_mode="SameStep")
     envs.reset(seed=0)
-    steps = [envs.step(np.zeros((64, 5)))[4]["final_info"]["outcome"] for _ in range(4)]
+    steps = [envs.step(np.zeros((64, 64)))[4]["final_info"]["outcome"] for _ in range(4)]
     assert len({*outcomes(0), *outcomes(1), *map(tuple, np.vstack(steps))}) == 6 * 64
 
 

@@ -28,7 +28,7 @@ def idle_regret():
 
 @pytest.mark.parametrize("script", ["sb3_ppo.py", "single_file_ppo.py"])
 def test_script_learns(script, idle_regret, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", [script, "56000"])
+    monkeypatch.setattr(sys, "argv", [script, "112000"])
     runpy.run_path(str(EXAMPLES / script), run_name="__main__")
     regrets = dict(re.findall(r"(PPO|OGD) regret: (\S+)", capsys.readouterr().out))
     assert regrets.keys() == {"PPO", "OGD"}

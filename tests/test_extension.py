@@ -191,7 +191,7 @@ def test_a_loss_may_bring_its_own_tracker():
             return -np.linalg.norm(sums, axis=2), np.zeros(outcomes.shape[:2])
 
         def point(self):
-            return -self.sum / np.linalg.norm(self.sum, axis=1, keepdims=True)
+            return -self.sum / np.linalg.norm(self.sum, axis=1, keepdims=True).clip(1e-12)
 
         def total(self, x):
             return (self.sum * x).sum(axis=1)

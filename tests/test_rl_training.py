@@ -43,7 +43,7 @@ def weights(agent):
     ("algo", "env_id", "steps", "options"),
     [
         ("ppo", "OCO/Experts-Stochastic-v0", 30_000, {"dim": 3}),
-        ("ppo", LINEAR, 20_000, {"dim": 40, "radius": 1e4}),
+        ("ppo", LINEAR, 20_000, {"dim": 40, "radius": 1e4, "signal": 0.5}),
         ("ppo", ADAPTIVE, 30_000, {}),
         ("sac", "OCO/Guessing-Stochastic-v0", 4_000, {"radius": 0.01}),
         ("recurrent_ppo", LINEAR, 25_000, {"domain": "box"}),

@@ -90,6 +90,7 @@ def test_an_sb3_file_in_a_results_folder_is_not_unpickled(tmp_path):
     compare(LINEAR, "ppo", **settings)
     (planted,) = folder.glob("agents/*")
     PPO("MlpPolicy", gym.make(LINEAR), importlib.import_module("marker").schedule).save(planted)
+    content = planted.read_bytes()
     forget()
     with pytest.raises(ValueError, match="pickles"):
         rl.load(planted, allow_pickle=False)
@@ -97,5 +98,6 @@ def test_an_sb3_file_in_a_results_folder_is_not_unpickled(tmp_path):
         job.unlink()
     compare(LINEAR, "ppo", **settings)
     assert "marker" not in sys.modules
+    planted.write_bytes(content)  # the study trained again in its place
     rl.load(planted)
     assert "marker" in sys.modules

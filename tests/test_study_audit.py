@@ -10,6 +10,7 @@ import oco_gym
 from baselines.study import audit
 from baselines.study.verdicts import judge
 from oco_gym.evaluation import Estimate
+from oco_gym.games.linear import Linear
 from oco_gym.registration import GAMES
 
 HORIZONS = (100, 300, 1000)
@@ -27,6 +28,25 @@ class Push(oco_gym.Oblivious):
 
     def outcomes(self, rounds):
         return np.full((len(rounds), self.games, self.dim), self.force / self.dim**0.5)
+
+
+class LoosePush(Push):
+    def __init__(self, **options):
+        super().__init__(**options)
+
+
+class OwnLinear(Linear):
+    pass
+
+
+@pytest.fixture
+def own_id():
+    def register(**options):
+        oco_gym.register("My/Push-v0", **options)
+        return "My/Push-v0"
+
+    yield register
+    gym.registry.pop("My/Push-v0", None)
 
 
 @given(st.floats(-1, 1.5), st.floats(1e-3, 1e3))
@@ -106,13 +126,10 @@ def test_a_small_fixed_step_is_linear_at_the_far_end():
 
 
 @pytest.mark.parametrize("given_as", ["id", "option"])
-def test_an_own_adversary_is_played_beside_the_built_in_ones(given_as, monkeypatch):
+def test_an_own_adversary_is_played_beside_the_built_in_ones(given_as, own_id):
     options = {"adversary": Push, "force": 0.5, "radius": 3, "horizon": 4, "switches": 1}
     if given_as == "id":
-        monkeypatch.setitem(gym.registry, "My/Push-v0", None)
-        del gym.registry["My/Push-v0"]
-        oco_gym.register("My/Push-v0", **options)
-        options = {"game": "My/Push-v0"}
+        options = {"game": own_id(**options)}
     before = oco_gym.ids()
     verdicts = audit("constant", episodes=2, **options).verdicts.set_index("adversary")
     assert len(verdicts) == 7
@@ -120,3 +137,17 @@ def test_an_own_adversary_is_played_beside_the_built_in_ones(given_as, monkeypat
     assert verdicts.loc["Push", "verdict"] == "linear"
     assert verdicts.loc["Alternating", "regret_100x"] == pytest.approx(0.5 * 3)
     assert oco_gym.ids() == before
+
+
+def test_an_own_game_meets_every_adversary(own_id):
+    env_id = own_id(game=OwnLinear, adversary=LoosePush, force=0.5, horizon=2)
+    found = audit("constant", env_id, episodes=2)
+    regrets = found.verdicts.set_index("adversary")["regret_100x"]
+    assert (found.game, len(regrets)) == ("OwnLinear", 7)
+    assert regrets["LoosePush"] == pytest.approx(100)
+
+
+def test_an_own_recording_gives_its_dim(own_id):
+    env_id = own_id(game="Experts", adversary="Replay", data=np.eye(4))
+    worst = audit("ogd", env_id, episodes=2, horizon=9).worst_cases.iloc[0]
+    assert worst["value"] == pytest.approx((3 / 4) ** 0.5 * 1 * 9**0.5)  # r G sqrt(T)

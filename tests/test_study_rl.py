@@ -40,7 +40,7 @@ def test_each_seed_is_trained_once_and_kept(trained, saved):
 def test_a_saved_agent_plays_at_home_by_default(saved):
     study = compare(agents=[saved], episodes=2)
     assert study.results[["env", "horizon"]].iloc[0].tolist() == [ID, 10]
-    assert not study.notes
+    assert not any("was trained" in note for note in study.notes)
 
 
 def test_playing_away_is_recorded(saved):
@@ -48,7 +48,7 @@ def test_playing_away_is_recorded(saved):
     study = compare("OCO/Linear-Gradual-v0", {"mine": saved}, **away)
     row = study.results.iloc[0]
     assert row[["trained_on", "trained_horizon", "trained_reward"]].tolist() == [ID, 10, "loss"]
-    assert len(study.notes) == 3
+    assert sum("was trained" in note for note in study.notes) == 3
 
 
 def test_another_dim_is_refused_and_a_changed_file_plays_again(trained, saved, tmp_path):

@@ -13,6 +13,9 @@ from support import ALL_IDS, options_for
 from oco_gym.registration import GAMES
 
 PINNED = Path(__file__).with_name("pinned_trajectories.npz")
+# Replay was pinned on draws of laws that have since changed their version.
+with np.load(PINNED.with_name("pinned_rows.npz")) as stored:
+    ROWS = {f"OCO/{game}-Replay-v0": rows for game, rows in stored.items()}
 
 VARIANTS = {
     "default": {"horizon": 8},
@@ -45,6 +48,8 @@ def trajectory(env_id, variant, **more):
     """What a batch of games returned at each step, by name. Long runs keep every 100th round."""
     options = {"horizon": 6, "dim": 3} if variant != "default" else {}
     options |= VARIANTS[variant] | options_for(env_id) | more
+    if env_id in ROWS:
+        options["data"] = ROWS[env_id]
     if "Guessing" in env_id or "Replay" in env_id:
         options.pop("dim", None)
     if "Replay" in env_id:

@@ -88,9 +88,10 @@ def home_of(
 ) -> tuple[str | None, dict[str, Any]]:
     """The first saved agent's id and needed options, but for the user's `game` and `given` ones."""
     for agent_config in agent_configs:
-        if agent_config.kind == "file" and "env_id" in (metadata := agent_config.build().metadata):
+        if agent_config.kind == "file" and "env_id" in (agent := agent_config.build()).metadata:
+            metadata = agent.metadata
             options = {name: value for name, value in metadata["options"].items() if name in _RULES}
-            if metadata["env_id"].endswith("-Replay-v0"):
+            if agent.seen_rows:  # the data gave the dim
                 options["dim"] = metadata["rules"]["dim"]
             home = None if game else metadata["env_id"]
             options = {name: value for name, value in options.items() if name not in given}

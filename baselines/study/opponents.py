@@ -2,14 +2,16 @@
 
 import inspect
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, NamedTuple
 
 import gymnasium as gym
 
 from oco_gym._support import checks
+from oco_gym.games import Game
 from oco_gym.games.adversary import Adversary
 from oco_gym.registration import ADVERSARIES, GAMES, latest, register, registered_options
+from oco_gym.spec import ENV_OPTIONS, Spec
 
 BUILT_IN = [name for name in ADVERSARIES if name != "Replay"]
 
@@ -31,29 +33,32 @@ def opponents(game: str, options: dict[str, Any]) -> Iterator[tuple[str, dict[st
     """
     registered = registered_options(game) if "-" in game or "/" in game else {"game": game.title()}
     if registered.get("adversary") == "Replay":  # a recording cannot be played for longer
+        if registered.keys() & {"data", "prices", "relatives"}:
+            registered["dim"] = Spec.of(game).problem.dim
         registered = _without(registered, {"adversary", "constants", *_takes("Replay")})
     options = registered | options
-    name = checks.one_of("game", options.pop("game"), GAMES)
-    adversary = options.pop("adversary", BUILT_IN[0])
-    anyones = set().union(*map(_takes, [*BUILT_IN, adversary]))
-
-    def options_for(taker: Any) -> dict[str, Any]:
-        return _without(options, anyones - _takes(taker))
-
-    found = {
-        known: Opponent(latest(f"OCO/{name}-{known}"), options_for(known)) for known in BUILT_IN
-    }
-    if adversary in BUILT_IN:
+    played, own = options.pop("game"), options.pop("adversary", BUILT_IN[0])
+    name = checks.part_class("game", played, Game, GAMES).__name__
+    adversaries: dict[str, Any] = {known: known for known in BUILT_IN}
+    ours = set().union(*map(_takes, BUILT_IN))
+    takes = {known: _takes(known) for known in BUILT_IN}
+    if own not in BUILT_IN:
+        label = _class_of(own).__name__
+        label = f"Own{label}" if label in adversaries else label
+        adversaries[label] = own
+        takes[label] = _takes(own) | (options.keys() - ours - set(ENV_OPTIONS))
+    anyones = set().union(*takes.values())
+    found = {}
+    with ExitStack() as registrations:
+        for label, adversary in adversaries.items():
+            if played in GAMES and label in BUILT_IN:
+                env_id = latest(f"OCO/{name}-{label}")
+            else:
+                env_id = f"Own/{name}-{label}-v0"
+                register(env_id, game=played, adversary=adversary)
+                registrations.callback(gym.registry.pop, env_id)
+            found[label] = Opponent(env_id, _without(options, anyones - takes[label]))
         yield name, found
-        return
-    label = _class_of(adversary).__name__
-    own_id = f"Own/{name}-{label}-v0"
-    found[f"own {label}" if label in found else label] = Opponent(own_id, options_for(adversary))
-    register(own_id, game=name, adversary=adversary)
-    try:
-        yield name, found
-    finally:
-        del gym.registry[own_id]
 
 
 def _class_of(adversary: Any) -> type:

@@ -21,4 +21,7 @@ def never_moved(result: Result, play_centre: Callable[[], Result]) -> bool:
     centre = play_centre()
     apart = np.abs(result.loss_curve - centre.loss_curve).mean(axis=0)
     scale = np.abs(centre.dynamic_regret_curve).mean(axis=0)
+    # Small steps to and fro can cost far more than the centre's regret.
+    if apart[-1] > _ALIKE_ON_THE_WAY * np.abs(centre.regret).mean() + 1e-9 * scale[-1]:
+        return False
     return bool(apart[-1] <= _ALIKE_AT_END * scale[-1] and all(apart <= _ALIKE_ON_THE_WAY * scale))
