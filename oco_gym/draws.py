@@ -91,13 +91,10 @@ def _leaning_signs(
     rounds, games, width = out.shape
     for k in range(rounds):
         for i in range(games):
-            state = bits = _mix(keys[i], label + first + k)
+            state, row, level = _mix(keys[i], label + first + k), out[k, i], levels[i]
             for j in range(width):
-                if j % 4 == 0:
-                    bits = _mix(state, j)
-                up = np.uint16(bits) < levels[i, j]
-                out[k, i, j] = scale * (2 * up - 1)
-                bits >>= np.uint64(16)
+                bits = _mix(state, j & ~3) >> np.uint64(16 * (j & 3))
+                row[j] = scale if np.uint16(bits) < level[j] else -scale
 
 
 @kernel
