@@ -40,6 +40,7 @@ def plot_growth(
         line = axes.plot(marks["horizon"], marks["value"], ":", color="black", zorder=3)[0]
         lines.append((" or ".join(marks["yardstick"].unique()), line))
         axes.set(xlabel="horizon", ylabel="mean regret", xlim=(0, None))
+        axes.locator_params(axis="x", nbins=5)
         finish(axes, lines)
     return figure
 
