@@ -9,6 +9,7 @@ import gymnasium as gym
 import numpy as np
 
 import oco_gym
+from oco_gym.registration import latest
 
 
 class Workload(NamedTuple):
@@ -43,7 +44,7 @@ def sized(env_id: str, dim: int, horizon: int) -> dict[str, Any]:
     options: dict[str, Any] = {"horizon": horizon, "dim": 1 if "Guessing" in env_id else dim}
     if "Replay" not in env_id:
         return options
-    env = gym.make(env_id.replace("Replay", "Stochastic"), **options)
+    env = gym.make(latest(env_id.replace("Replay", "Stochastic")), **options)
     env.reset(seed=0)
     rows = np.array([env.step(env.action_space.sample())[4]["outcome"] for _ in range(horizon)])
     return options | {"relatives" if "Portfolio" in env_id else "data": rows}
