@@ -31,6 +31,7 @@ def opponents(game: str, options: dict[str, Any]) -> Iterator[tuple[str, dict[st
         game: A game's name or an id. An id's options hold against every adversary.
         options: Env options, over the id's. One that belongs to an adversary goes to that one only.
     """
+    registered: dict[str, Any]
     registered = registered_options(game) if "-" in game or "/" in game else {"game": game.title()}
     if registered.get("adversary") == "Replay":  # a recording cannot be played for longer
         if registered.keys() & {"data", "prices", "relatives"}:
