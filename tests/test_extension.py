@@ -44,16 +44,6 @@ class Disc(oco_gym.Domain):
         return -self.radius * directions / (np.linalg.norm(directions, axis=1)[:, None] + 1e-300)
 
 
-@pytest.fixture
-def register():
-    def register(**options):
-        oco_gym.register("Test/Own-v0", **options)
-        return "Test/Own-v0"
-
-    yield register
-    gym.registry.pop("Test/Own-v0", None)
-
-
 @pytest.mark.parametrize(
     "parts",
     [

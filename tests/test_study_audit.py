@@ -1,6 +1,5 @@
 import math
 
-import gymnasium as gym
 import numpy as np
 import pytest
 from hypothesis import given
@@ -37,16 +36,6 @@ class LoosePush(Push):
 
 class OwnLinear(Linear):
     pass
-
-
-@pytest.fixture
-def own_id():
-    def register(**options):
-        oco_gym.register("My/Push-v0", **options)
-        return "My/Push-v0"
-
-    yield register
-    gym.registry.pop("My/Push-v0", None)
 
 
 @given(st.floats(-1, 1.5), st.floats(1e-3, 1e3))
@@ -126,10 +115,10 @@ def test_a_small_fixed_step_is_linear_at_the_far_end():
 
 
 @pytest.mark.parametrize("given_as", ["id", "option"])
-def test_an_own_adversary_is_played_beside_the_built_in_ones(given_as, own_id):
+def test_an_own_adversary_is_played_beside_the_built_in_ones(given_as, register):
     options = {"adversary": Push, "force": 0.5, "radius": 3, "horizon": 4, "switches": 1}
     if given_as == "id":
-        options = {"game": own_id(**options)}
+        options = {"game": register(**options)}
     before = oco_gym.ids()
     verdicts = audit("constant", episodes=2, **options).verdicts.set_index("adversary")
     assert len(verdicts) == 7
@@ -139,15 +128,15 @@ def test_an_own_adversary_is_played_beside_the_built_in_ones(given_as, own_id):
     assert oco_gym.ids() == before
 
 
-def test_an_own_game_meets_every_adversary(own_id):
-    env_id = own_id(game=OwnLinear, adversary=LoosePush, force=0.5, horizon=2)
+def test_an_own_game_meets_every_adversary(register):
+    env_id = register(game=OwnLinear, adversary=LoosePush, force=0.5, horizon=2)
     found = audit("constant", env_id, episodes=2)
     regrets = found.verdicts.set_index("adversary")["regret_100x"]
     assert (found.game, len(regrets)) == ("OwnLinear", 7)
     assert regrets["LoosePush"] == pytest.approx(100)
 
 
-def test_an_own_recording_gives_its_dim(own_id):
-    env_id = own_id(game="Experts", adversary="Replay", data=np.eye(4))
+def test_an_own_recording_gives_its_dim(register):
+    env_id = register(game="Experts", adversary="Replay", data=np.eye(4))
     worst = audit("ogd", env_id, episodes=2, horizon=9).worst_cases.iloc[0]
     assert worst["value"] == pytest.approx((3 / 4) ** 0.5 * 1 * 9**0.5)  # r G sqrt(T)

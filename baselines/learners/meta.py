@@ -8,7 +8,7 @@ import numpy as np
 
 from baselines.learner import Bound, Feedback, Stepped, log_experts
 from baselines.learners.kernel_learner import KernelLearner
-from baselines.learners.regularizers import Entropic, Euclidean, Matrix
+from baselines.learners.regularizers import Entropic, Euclidean, Matrix, self_tune
 from oco_gym._support import checks
 from oco_gym.losses.constants import TINY
 from oco_gym.numerics.arrays import Array, as_points, copy_into
@@ -37,12 +37,6 @@ def _add_errors(gradient: Array, guess: Array, entropic: bool, errors: Array) ->
         errors[i] += ((high - low) / 2) ** 2 if entropic else square
 
 
-@kernel
-def _self_tune(scale: float, offset: Array, errors: Array, eta: Array) -> None:
-    for i in range(len(eta)):
-        eta[i] = scale / math.sqrt(offset[i] + errors[i])
-
-
 @composable
 class _Optimism(NamedTuple):
     """Where `scale` is not 0, the step tunes itself to scale / sqrt(offset + errors)."""
@@ -61,7 +55,7 @@ class _Optimism(NamedTuple):
         self.geometry.move(self.base, gradient, eta, self.base)
         _add_errors(gradient, self.guess, self.entropic, self.errors)
         if self.scale:
-            _self_tune(self.scale, self.offset, self.errors, eta)
+            self_tune(self.scale, self.offset, self.errors, eta)
 
     def lean(self, guess: Array, eta: Array, x: Array) -> None:
         """Set `x` to the base point's step along a hint."""
@@ -156,7 +150,7 @@ class META(KernelLearner, Stepped, built_in=True):
         if not self._budget:
             entropic, eta = self.form == "entropic", np.empty(self.problem.games)
             self._offset[:] = (constants.gradient_range if entropic else 2 * self._scale()) ** 2
-            _self_tune(self.rule.scale, self._offset, self._errors, eta)
+            self_tune(self.rule.scale, self._offset, self._errors, eta)
             return eta
         if self.form == "entropic":
             return math.sqrt(2 * log_experts(self.problem) / self._budget)

@@ -134,3 +134,10 @@ def _grow(gram: Array, gradient: Array, ridge: Array, weight: Array, matrix: Arr
                 gram[i, j, k] += gradient[i, j] * gradient[i, k]
                 matrix[i, j, k] = weight[i] * gram[i, j, k]
             matrix[i, j, j] += ridge[i]
+
+
+@kernel
+def self_tune(scale: float, offset: Array, squares: Array, eta: Array) -> None:
+    """Set each game's step to scale / sqrt(offset + squares)."""
+    for i in range(len(eta)):
+        eta[i] = scale / math.sqrt(offset[i] + squares[i])

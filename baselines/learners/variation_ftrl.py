@@ -7,6 +7,7 @@ import numpy as np
 
 from baselines.learner import Bound, Feedback
 from baselines.learners.ftrl import FTRL
+from baselines.learners.regularizers import self_tune
 from oco_gym._support import checks
 from oco_gym.numerics.arrays import Array
 from oco_gym.numerics.composition import composable
@@ -24,12 +25,6 @@ def _add_variation(t: int, gradient: Array, mean: Array, squares: Array) -> None
             squares[i] += 2 * (1 - 1 / t) * surprise * surprise
 
 
-@kernel
-def _self_tune(radius: float, offset: Array, squares: Array, eta: Array) -> None:
-    for i in range(len(eta)):
-        eta[i] = radius / math.sqrt(offset[i] + squares[i])
-
-
 @composable
 class _SelfTuned(NamedTuple):
     step: Any
@@ -42,7 +37,7 @@ class _SelfTuned(NamedTuple):
     def learn(self, t: int, x: Array, eta: Array, gradient: Array, outcome: Array) -> None:
         self.domain.tangent_into(gradient, x)
         _add_variation(t, x, self.mean, self.squares)
-        _self_tune(self.radius, self.offset, self.squares, eta)
+        self_tune(self.radius, self.offset, self.squares, eta)
         self.step.learn(t, x, eta, gradient, outcome)
 
 

@@ -12,6 +12,7 @@ from baselines.learner import CannotPlayError
 from baselines.rl import files
 from baselines.rl.actions import ActionMap
 from oco_gym._support.sb3_models import METADATA
+from oco_gym.adversaries.replay import SOURCES
 from oco_gym.agents import PolicyAgent
 from oco_gym.problem import Problem
 
@@ -36,7 +37,7 @@ def _seen_rows(metadata: dict[str, Any]) -> list[dict[str, Any]]:
     # Release 0.1.0 recorded only the options.
     home = gym.registry.get(metadata.get("env_id", "").rpartition(":")[2])
     options = (home.kwargs if home else {}) | metadata.get("options", {})
-    if not options.keys() & {"data", "prices", "relatives"}:
+    if not options.keys() & SOURCES:
         return []
     defaults = {"split": "all", "train_fraction": 0.7}
     return [{name: options.get(name, default) for name, default in defaults.items()}]

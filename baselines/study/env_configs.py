@@ -15,10 +15,10 @@ import baselines
 import oco_gym
 from baselines.recording import jsonable
 from baselines.study.agent_configs import AgentConfig, import_from
+from oco_gym.adversaries.replay import SOURCES
 from oco_gym.registration import full_id, latest, registered_options
 from oco_gym.spec import Spec
 
-_SOURCES = ("data", "prices", "relatives")
 # The options that fix what a saved agent's inputs and outputs mean, and its horizon.
 _RULES = ("horizon", "dim", "domain", "radius", "loss", "feedback", "observation", "history")
 
@@ -56,7 +56,7 @@ class EnvConfig:
         env_id, registration = full_id(env_id), registered_options(env_id)
         digests = {
             name: _digest(os.path.expanduser(source))
-            for name in _SOURCES
+            for name in SOURCES
             if isinstance(source := (registration | options).get(name), str | os.PathLike)
         }
         horizon, built_in = spec.problem.horizon, env_id.startswith("OCO/") and not spec.foreign

@@ -157,10 +157,10 @@ class Folder:
             if current and is_sound(job, self.read(job.file), format_version):
                 kept.add(job.file)
         # Plays go first: none may outlast the preparation that it was made from.
-        for job in reversed(jobs):
-            if job.file not in kept:
-                self.discard_outputs()
-                (self.path / job.file).unlink(missing_ok=True)
+        if stale := [job.file for job in reversed(jobs) if job.file not in kept]:
+            self.discard_outputs()
+        for name in stale:
+            (self.path / name).unlink(missing_ok=True)
 
     def _clear(self, files: Iterable[str]) -> None:
         """Delete only what a study writes. Agents that this one will not train again stay."""

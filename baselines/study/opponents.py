@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import gymnasium as gym
 
 from oco_gym._support import checks
+from oco_gym.adversaries.replay import SOURCES
 from oco_gym.games import Game
 from oco_gym.games.adversary import Adversary
 from oco_gym.registration import ADVERSARIES, GAMES, latest, register, registered_options
@@ -34,20 +35,19 @@ def opponents(game: str, options: dict[str, Any]) -> Iterator[tuple[str, dict[st
     registered: dict[str, Any]
     registered = registered_options(game) if "-" in game or "/" in game else {"game": game.title()}
     if registered.get("adversary") == "Replay":  # a recording cannot be played for longer
-        if registered.keys() & {"data", "prices", "relatives"}:
+        if registered.keys() & SOURCES:
             registered["dim"] = Spec.of(game).problem.dim
         registered = _without(registered, {"adversary", "constants", *_takes("Replay")})
     options = registered | options
     played, own = options.pop("game"), options.pop("adversary", BUILT_IN[0])
     name = checks.part_class("game", played, Game, GAMES).__name__
     adversaries: dict[str, Any] = {known: known for known in BUILT_IN}
-    ours = set().union(*map(_takes, BUILT_IN))
     takes = {known: _takes(known) for known in BUILT_IN}
     if own not in BUILT_IN:
         label = _class_of(own).__name__
         label = f"Own{label}" if label in adversaries else label
         adversaries[label] = own
-        takes[label] = _takes(own) | (options.keys() - ours - set(ENV_OPTIONS))
+        takes[label] = _takes(own) | set(options).difference(ENV_OPTIONS, *takes.values())
     anyones = set().union(*takes.values())
     found = {}
     with ExitStack() as registrations:

@@ -14,6 +14,9 @@ from oco_gym.games.adversary import Oblivious, Recording
 from oco_gym.losses import PortfolioLoss
 from oco_gym.numerics.arrays import Array
 
+#: The options that give a recording.
+SOURCES = ("data", "prices", "relatives")
+
 
 def part_of(rounds: int, split: str, train_fraction: float) -> range:
     """The rows of a `split`, in data of so many `rounds`."""
